@@ -1,0 +1,160 @@
+"""The HTTP client that the core lends to a plugin."""
+
+import ssl
+import zlib
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import dataclass
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+from pathlib import Path
+
+import httpx
+import truststore
+
+from searchweave.errors import ProviderError
+from searchweave.providers.proxies import Proxies
+
+MAX_BODY_BYTES = 32 * 2**20
+# httpcore rescans a whole pool for each request, so many small pools are far cheaper than a large one.
+POOL_SIZE = 4
+KEEP_ALIVE_S = 60
+# Shorter than an attempt, so that a request that was never sent is told from one that may have been billed.
+CONNECT_TIMEOUT_S = 4
+
+
+def tls_context(ca_bundle: Path | None) -> ssl.SSLContext:
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    if ca_bundle:
+        context.load_verify_locations(ca_bundle)
+    return context
+
+
+def client(base_url: str, user_agent: str, tls: ssl.SSLContext, proxies: Proxies) -> httpx.AsyncClient:
+    """A client that keeps no cookie, follows no redirect and leaves deadlines to its caller."""
+    return httpx.AsyncClient(
+        base_url=base_url,
+        headers={"User-Agent": user_agent, "Accept-Encoding": "gzip"},
+        cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+        timeout=httpx.Timeout(None, connect=CONNECT_TIMEOUT_S),
+        transport=_Pools(tls, proxies),
+        trust_env=False,
+    )
+
+
+@dataclass
+class _Pool:
+    transport: httpx.AsyncHTTPTransport
+    busy: int = 0
+
+    def release(self) -> None:
+        self.busy -= 1
+
+
+class _Pools(httpx.AsyncBaseTransport):
+    """Routes each request to a small pool with room, directly or through its proxy.
+
+    With the request extension `addresses`, a direct connection is made only to one of those IP addresses and the
+    name is not resolved again. A proxy does its own resolving, so it is given the name.
+    """
+
+    def __init__(self, tls: ssl.SSLContext, proxies: Proxies) -> None:
+        self._tls = tls
+        self._proxies = proxies
+        self._pools: dict[str | None, list[_Pool]] = {}
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        url = request.url
+        proxy = self._proxies.for_host(url.scheme, url.raw_host.decode(), url.port)
+        if proxy:
+            return await self._send_through(proxy, request)
+        if "addresses" in request.extensions:
+            return await self._send_to(request.extensions["addresses"], request)
+        return await self._send(request, None)
+
+    async def aclose(self) -> None:
+        for pools in self._pools.values():
+            for pool in pools:
+                await pool.transport.aclose()
+
+    async def _send_through(self, proxy: str, request: httpx.Request) -> httpx.Response:
+        from socksio import SOCKSError
+
+        try:
+            response = await self._send(request, proxy)
+        except (httpx.ConnectError, httpx.ConnectTimeout, SOCKSError) as error:
+            raise httpx.ProxyError(str(error) or "no connection") from error
+        if response.status_code == httpx.codes.PROXY_AUTHENTICATION_REQUIRED:
+            await response.aclose()
+            raise httpx.ProxyError("407 Proxy Authentication Required")
+        return response
+
+    async def _send_to(self, addresses: Sequence[str], request: httpx.Request) -> httpx.Response:
+        failure: httpx.TransportError = httpx.ConnectError("the host name does not resolve")
+        headers = request.headers.copy()
+        # Pools go by address, so a connection kept open could serve a name that its certificate was not checked for.
+        headers["Connection"] = "close"
+        extensions = {**request.extensions, "sni_hostname": request.url.raw_host.decode()}
+        for address in addresses:
+            url = request.url.copy_with(host=address)
+            pinned = httpx.Request(request.method, url, headers=headers, stream=request.stream, extensions=extensions)
+            try:
+                return await self._send(pinned, None)
+            except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+                failure = error
+        raise failure
+
+    async def _send(self, request: httpx.Request, proxy: str | None) -> httpx.Response:
+        pool = self._pool_with_room(proxy)
+        pool.busy += 1
+        try:
+            response = await pool.transport.handle_async_request(request)
+        except BaseException:
+            pool.release()
+            raise
+        assert isinstance(response.stream, httpx.AsyncByteStream)
+        response.stream = _Body(response.stream, response.headers.pop("Content-Encoding", ""), pool.release)
+        return response
+
+    def _pool_with_room(self, proxy: str | None) -> _Pool:
+        pools = self._pools.setdefault(proxy, [])
+        for pool in pools:
+            if pool.busy < POOL_SIZE:
+                return pool
+        limits = httpx.Limits(max_connections=POOL_SIZE, keepalive_expiry=KEEP_ALIVE_S)
+        # httpcore refuses a TLS context for a proxy that does not use TLS.
+        via = proxy and httpx.Proxy(proxy, ssl_context=self._tls if proxy.startswith("https:") else None)
+        pools.append(_Pool(httpx.AsyncHTTPTransport(verify=self._tls, limits=limits, proxy=via or None)))
+        return pools[-1]
+
+
+class _Body(httpx.AsyncByteStream):
+    """A body that is inflated a little at a time, since httpx would inflate a bomb before anyone could count it."""
+
+    def __init__(self, raw: httpx.AsyncByteStream, encoding: str, on_close: Callable[[], None]) -> None:
+        self._raw = raw
+        self._encoding = encoding.strip().lower()
+        self._on_close = on_close
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._raw if self._encoding in ("", "identity") else self._inflated():
+            size += len(chunk)
+            if size > MAX_BODY_BYTES:
+                raise ProviderError("bad_reply", f"the reply was cut off at {MAX_BODY_BYTES >> 20} MiB")
+            yield chunk
+
+    async def _inflated(self) -> AsyncIterator[bytes]:
+        inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
+        try:
+            async for chunk in self._raw:
+                while chunk and not inflater.eof:
+                    yield inflater.decompress(chunk, 2**20)
+                    chunk = inflater.unconsumed_tail
+            yield inflater.flush()
+        except zlib.error as error:
+            raise httpx.DecodingError(f"the body is not valid gzip (its encoding is {self._encoding})") from error
+
+    async def aclose(self) -> None:
+        try:
+            await self._raw.aclose()
+        finally:
+            self._on_close()

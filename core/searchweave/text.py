@@ -1,0 +1,55 @@
+"""Making outside text safe to encode, print and embed."""
+
+import re
+from typing import Any
+
+# Controls other than tab and line ends, and the marks that reorder a line.
+_ACTIVE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
+
+
+def well_formed(value: Any) -> Any:
+    """JSON data with each lone surrogate, which UTF-8 cannot carry, replaced."""
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(value, dict):
+        return {well_formed(key): well_formed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [well_formed(item) for item in value]
+    return value
+
+
+def inert(text: str) -> str:
+    """Text that a terminal shows and does not obey. Its length is unchanged."""
+    return _ACTIVE.sub("\ufffd", text)
+
+
+def clip(text: str, limit: int) -> str:
+    """At most `limit` characters, ending in an ellipsis if cut, and at a word's end if one is near."""
+    if len(text) <= limit:
+        return text
+    if limit < 2:
+        return ""
+    space = text.rfind(" ", max(limit - 30, limit // 2), limit)
+    return text[: space if space > 0 else limit - 1] + "…"
+
+
+def one_line(text: str, limit: int = 500) -> str:
+    """Inert text on one line, of at most `limit` characters."""
+    line = clip(" ".join(text.split()), limit)
+    return line if line.isprintable() else inert(line)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 10:
+        return f"{round(seconds, 1):g} s"
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.0f} h"
+
+
+def dollars(usd: float) -> str:
+    return "$" + f"{usd:.6f}".rstrip("0").rstrip(".")
