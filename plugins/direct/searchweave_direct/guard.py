@@ -1,0 +1,57 @@
+"""Which addresses a URL may be read from. An agent can be talked into asking for any URL."""
+
+import asyncio
+import socket
+from ipaddress import IPv4Network
+from urllib.parse import urlsplit
+
+from searchweave import Host, ProviderError
+
+# A fake-IP proxy answers every look-up from this range, and maps the address back to the name when it is used.
+FAKE_IPS = IPv4Network("198.18.0.0/15")
+LOOK_UP_TIMEOUT_S = 5
+
+
+async def checked_addresses(url: str, private_hosts: list[str]) -> list[str]:
+    """The only addresses to connect to. There are none if the name does not resolve here, though a proxy may know it."""
+    try:
+        host = Host.of(url)
+    except ValueError:
+        raise ProviderError("unreadable", "refused: not a valid http or https URL") from None
+    if "@" in urlsplit(url).netloc:
+        raise ProviderError("unreadable", "refused: the URL holds a user name or password")
+    admitted = host.is_among(private_hosts)
+    if not (admitted or host.is_public):
+        raise _refusal(host, "is not a public host")
+    if host.address:
+        return [host.name if ":" in host.name else str(host.address)]
+
+    answers = await _resolve(host)
+    if any(map(_is_fake, answers)):
+        # Such a proxy makes up IPv6 answers too, from private ranges that cannot be told from real ones.
+        answers = [answer for answer in answers if ":" not in answer.name]
+    for answer in answers:
+        if not (admitted or answer.is_public or _is_fake(answer)):
+            raise _refusal(host, f"resolves to {answer.name}, which is not a public address")
+    return [answer.name for answer in answers]
+
+
+async def _resolve(host: Host) -> list[Host]:
+    try:
+        async with asyncio.timeout(LOOK_UP_TIMEOUT_S):
+            records = await asyncio.get_running_loop().getaddrinfo(host.name, host.port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        return []
+    return list(dict.fromkeys(Host(str(address[0]), host.port) for *_, address in records))
+
+
+def _is_fake(host: Host) -> bool:
+    return ":" not in host.name and host.address in FAKE_IPS
+
+
+def _refusal(host: Host, reason: str) -> ProviderError:
+    if _is_fake(host):
+        reason += f" (a fake-IP proxy's {FAKE_IPS} is read only through a host name)"
+    return ProviderError(
+        "unreadable", f"refused: {host.name} {reason}; the user can admit it with SEARCHWEAVE_PRIVATE_HOSTS"
+    )

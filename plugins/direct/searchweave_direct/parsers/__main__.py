@@ -1,0 +1,60 @@
+"""A worker process: pickled downloads in, a line of JSON out for each, until its parent has gone."""
+
+import faulthandler
+import json
+import os
+import pickle
+import signal
+import sys
+import threading
+from queue import SimpleQueue
+from typing import Any, BinaryIO
+
+from searchweave_direct.parsers import Download, UnreadableError
+from searchweave_direct.parsers.formats import read
+
+PR_SET_PDEATHSIG = 1
+MAX_PARSE_S = 60
+
+
+def main() -> None:
+    # Whatever a library prints must not mix with the answers.
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    for descriptor in (0, 1):
+        os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+
+    # `_listen` sees the parent go, unless a parser is stuck while holding the interpreter's lock.
+    # Then Linux kills this process at once, and faulthandler's timer does so elsewhere.
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    downloads: SimpleQueue[Download] = SimpleQueue()
+    threading.Thread(target=_listen, args=(requests, downloads), daemon=True).start()
+    while True:
+        download = downloads.get()
+        faulthandler.dump_traceback_later(MAX_PARSE_S, exit=True)
+        answers.write(json.dumps(_answer(download)).encode() + b"\n")
+        answers.flush()
+        faulthandler.cancel_dump_traceback_later()
+
+
+def _listen(requests: BinaryIO, downloads: SimpleQueue[Download]) -> None:
+    try:
+        while True:
+            downloads.put(pickle.load(requests))
+    finally:
+        os._exit(0)
+
+
+def _answer(download: Download) -> dict[str, Any]:
+    try:
+        return read(download)._asdict()
+    except UnreadableError as error:
+        return {"error": str(error)}
+    except Exception as error:
+        return {"error": f"the parser failed ({type(error).__name__}: {str(error)[:200]})"}
+
+
+if __name__ == "__main__":
+    main()
