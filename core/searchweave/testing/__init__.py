@@ -1,0 +1,5 @@
+"""The test kit for the authors of plugins."""
+
+from searchweave.testing._checks import check_plugin
+
+__all__ = ["check_plugin"]
