@@ -131,8 +131,7 @@ class _Trial:
 
     def _estimate(self, capability: Capability) -> Iterator[str]:
         request = REQUESTS[capability]
-        # Options belong to searches.
-        options = self.plugin.default_options() if capability == "search" else None
+        options = self.plugin.default_options()
         try:
             estimate = self.plugin.hooks.estimate(request=request, settings=self.settings, options=options)
         except Exception as error:
@@ -212,10 +211,9 @@ class _Trial:
 
         async def attempt() -> Any:
             http = httpx.AsyncClient(base_url=self.settings.base_url, transport=httpx.MockTransport(respond))
-            options = {"options": self.plugin.default_options()} if hook == "search" else {}
-            call = getattr(self.plugin.hooks, hook)
+            call, options = getattr(self.plugin.hooks, hook), self.plugin.default_options()
             async with http, asyncio.timeout(PATIENCE_S):
-                return await call(request=REQUESTS[hook], settings=self.settings, http=http, **options)
+                return await call(request=REQUESTS[hook], settings=self.settings, options=options, http=http)
 
         outcome: SearchResponse | FetchResponse | Failure
         try:
