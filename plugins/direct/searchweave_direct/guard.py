@@ -2,7 +2,7 @@
 
 import asyncio
 import socket
-from ipaddress import IPv4Network
+from ipaddress import IPv4Address, IPv4Network
 from urllib.parse import urlsplit
 
 from searchweave import Host, ProviderError
@@ -13,7 +13,7 @@ LOOK_UP_TIMEOUT_S = 5
 
 
 async def checked_addresses(url: str, private_hosts: list[str]) -> list[str]:
-    """The only addresses to connect to. There are none if the name does not resolve here, though a proxy may know it."""
+    """The only addresses to connect to: none if the name does not resolve here, though a proxy may know it."""
     try:
         host = Host.of(url)
     except ValueError:
@@ -27,7 +27,7 @@ async def checked_addresses(url: str, private_hosts: list[str]) -> list[str]:
         return [host.name if ":" in host.name else str(host.address)]
 
     answers = await _resolve(host)
-    if any(map(_is_fake, answers)):
+    if any(_is_fake(answer) and ":" not in answer.name for answer in answers):
         # Such a proxy makes up IPv6 answers too, from private ranges that cannot be told from real ones.
         answers = [answer for answer in answers if ":" not in answer.name]
     for answer in answers:
@@ -46,7 +46,7 @@ async def _resolve(host: Host) -> list[Host]:
 
 
 def _is_fake(host: Host) -> bool:
-    return ":" not in host.name and host.address in FAKE_IPS
+    return isinstance(host.address, IPv4Address) and host.address in FAKE_IPS
 
 
 def _refusal(host: Host, reason: str) -> ProviderError:

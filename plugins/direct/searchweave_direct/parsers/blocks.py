@@ -7,6 +7,11 @@ Element = Any  # lxml ships no types.
 
 _LINE_NUMBER = re.compile(r"line-?(no|num)|gutter|\blnt?\b|user-select: ?none", re.IGNORECASE)
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-source-|highlight-|brush: ?|sourceCode )([\w+#-]+)")
+_OTHER_BLOCKS = (
+    "//xmp",
+    "//code[contains(@style, 'white-space') and contains(@style, 'pre') and contains(., '\n')]",
+    "//div[@class='fragment'][div[@class='line']]",  # Doxygen
+)
 _NO_LANGUAGE = ("default", "none", "text", "plaintext")
 # A fence cannot stand inside what these become.
 _ONE_LINE = ("a", "b", "strong", "i", "em", "code", "tt", "kbd", "samp", "dt", "h1", "h2", "h3", "h4", "h5", "h6")
@@ -24,8 +29,7 @@ def replace(element: Element, text: str) -> None:
 
 def plain_code(page: Element) -> None:
     """Leave each block of code as `<pre><code class="language-x">text</code></pre>`."""
-    # Doxygen's blocks are a <div> of lines.
-    for block in page.xpath("//div[@class='fragment'][div[@class='line']]"):
+    for block in page.xpath(" | ".join(_OTHER_BLOCKS)):
         block.tag = "pre"
         for tooltip in block.xpath("div[@class='ttc']"):
             replace(tooltip, "")

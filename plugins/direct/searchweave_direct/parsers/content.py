@@ -6,7 +6,7 @@ from lxml import etree  # type: ignore[import-untyped]
 
 from searchweave_direct.parsers.blocks import Element, replace
 
-_NEVER_TEXT = ("head", "title", "script", "style", "svg", "iframe", "video", "audio", "canvas", "select", "input")
+_NEVER_TEXT = ("title", "script", "style", "svg", "iframe", "video", "audio", "canvas", "select", "input")
 _USUAL_IDS = "content main main-content page-content apicontent bodyContent yui-main"
 # Ways to mark the content, each with the share of the text that it must hold to be believed.
 _LANDMARKS = (
@@ -30,20 +30,27 @@ _MENU = re.compile(
 )
 _CONTENTS = re.compile(r"\b(toc|contents|quickview)\b")
 _CONTROL = re.compile(r"\b(skip (to|link)|skiplink|editsection|headerlink)\b")
+_UNDISPLAYED = re.compile(r"display:\s*none")
+_NOTICE_CHARS = 200
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 
 
 def main_content(page: Element) -> Element:
     """Expects links within the page to start with `#`."""
     etree.strip_elements(page, *_NEVER_TEXT, with_tail=False)
+    # libxml2 leaves content in <head> when a page omits <body>, and the converter would skip it there.
+    for frame in page.iter("html", "head", "body"):
+        frame.tag = "div"
     prose = _prose_lengths(page)
     main = _landmark(page, prose)
+    _take_in_headline(main, prose)
     holds_code = {holder for block in main.iter("pre") for holder in block.iterancestors()}
     for element in list(main.iter()):
-        if element is main or element in holds_code or prose[element] > prose[main] / 2:
-            _reveal(element)
+        is_the_page = prose[element] > max(prose[main] / 2, _NOTICE_CHARS if element.tag == "noscript" else 0)
+        if element is main or element in holds_code or is_the_page:
+            element.tag = "div" if element.tag in _FURNITURE_TAGS else element.tag
         elif _is_furniture(element, prose[element]):
-            replace(element, " ")
+            replace(element, "" if element.tag == "span" else " ")
     return main
 
 
@@ -77,17 +84,25 @@ def _landmark(page: Element, prose: dict[Element, int]) -> Element:
     return main
 
 
-def _reveal(element: Element) -> None:
-    """Content may wait for a script to show it: a tab of code, or a whole page that was streamed."""
-    for name in ("hidden", "aria-hidden", "style"):
-        element.attrib.pop(name, None)
-    if element.tag in ("html", "body", *_FURNITURE_TAGS):
-        element.tag = "div"
+def _take_in_headline(main: Element, prose: dict[Element, int]) -> None:
+    """The headline and its lead often stand just before the landmark."""
+    for before in main.xpath("self::*[not(.//h1)]/preceding-sibling::*[1][descendant-or-self::h1]"):
+        if prose[before] > _length(before.text_content()) / 2:
+            before.tail, main.text = main.text, None
+            main.insert(0, before)
+
+
+def _is_unseen(element: Element, prose: int) -> bool:
+    """Hidden text that is long, or a panel, is content that waits for a click."""
+    is_hidden = "hidden" in element.attrib or _UNDISPLAYED.search(element.get("style", ""))
+    is_decoration = element.tag == "span" and element.get("aria-hidden") == "true"
+    is_panel = element.get("role") == "tabpanel" or "aria-labelledby" in element.attrib
+    return bool(is_hidden or is_decoration) and prose < _NOTICE_CHARS and not is_panel
 
 
 def _is_furniture(element: Element, prose: int) -> bool:
     tag = element.tag
-    if tag in _FURNITURE_TAGS or element.get("role") in _FURNITURE_ROLES:
+    if tag in _FURNITURE_TAGS or element.get("role") in _FURNITURE_ROLES or _is_unseen(element, prose):
         return True
     if tag == "button":
         # A tab's label or a question that unfolds is text; "Copy" is not.

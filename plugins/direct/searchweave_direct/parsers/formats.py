@@ -21,18 +21,17 @@ def read(download: Download) -> Document:
     url, content_type, body = download
     label = content_type.partition(";")[0].strip().lower()
     labelled_text = label.startswith("text/") or label.endswith(("json", "xml"))
-    # A PDF's header may follow some junk, but a text may also quote one.
-    if body[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"%PDF-") or (
-        b"%PDF-" in body[:1024] and not labelled_text
-    ):
-        from searchweave_direct.parsers.pdf import read_pdf
-
-        return read_pdf(body)
     for kind, signature in _SIGNATURES.items():
         if re.match(signature, body, re.DOTALL):
             raise UnreadableError(f"it is {kind}, not a page of text")
+    # A PDF's header may follow some junk, but a text may also quote one.
+    junk, header, _ = body[:1024].partition(b"%PDF-")
+    if header and not (labelled_text and junk.strip(b"\xef\xbb\xbf \t\r\n")):
+        from searchweave_direct.parsers.pdf import read_pdf
 
-    _, text = html_to_unicode(content_type, body, url=url)
+        return read_pdf(body)
+
+    text = html_to_unicode(content_type, body, url=url)[1]
     if not text.strip():
         raise UnreadableError("it is empty")
     if len(_CONTROL.findall(text[:4096])) > 2 + len(text[:4096]) // 50:

@@ -21,6 +21,11 @@ _OPTIONS = ConversionOptions(
 )
 # A browser reads on after these end tags, and libxml2 does not.
 _END_TAGS = re.compile(r"</(body|html)\s*>", re.IGNORECASE)
+# lxml reads these characters, written out or as references, but refuses to have them set.
+_CONTROL = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*([1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d);?"
+    r"|&#[xX]0*(?i:([1-8bcef]|1[\da-f]|fff[ef])(?![\da-f]));?"
+)
 _REFRESH = re.compile(r"""\s*\d[\d.]*\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.IGNORECASE)
 _LINK_SCHEMES = ("http:", "https:", "ftp:", "mailto:")
 _PERMALINK_MARKS = ("#", "¶", "§", "🔗", "\uf0c1", "\u200b")
@@ -30,7 +35,7 @@ _SHORT_CHARS = 300
 
 def read_html(text: str, url: str) -> Document:
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    page = etree.fromstring(_END_TAGS.sub("", text).replace("\0", "").encode(), parser)
+    page = etree.fromstring(_CONTROL.sub("", _END_TAGS.sub("", text)).encode(), parser)
     if parser.error_log.filter_from_fatals():
         raise UnreadableError("its HTML is nested too deeply to read")
     if page is None:

@@ -1,0 +1,38 @@
+import pytest
+
+from searchweave import FetchRequest
+from searchweave.providers.proxies import Proxies
+from searchweave.providers.transport import client, tls_context
+from searchweave_direct.hooks import fetch
+from standins import Reply, StandIn
+
+
+@pytest.fixture
+def site():
+    with StandIn() as listener:
+        yield listener
+
+
+@pytest.fixture
+async def http():
+    async with client("", "searchweave/test", tls_context(None), Proxies({})) as lent:
+        yield lent
+
+
+@pytest.fixture
+def visit(site, http):
+    """Fetch a path of the listener, which is admitted as an intranet host."""
+    return lambda path="/docs/page": fetch(
+        FetchRequest(url=site.url + path, private_hosts=[f"127.0.0.1:{site.port}"]), http
+    )
+
+
+@pytest.fixture
+def read(site, visit):
+    """Serve a body and fetch it."""
+
+    def serve(body, content_type="text/html", **headers):
+        site.always = Reply(body, headers={"Content-Type": content_type, **headers} if content_type else headers)
+        return visit()
+
+    return serve
