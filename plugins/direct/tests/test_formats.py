@@ -9,6 +9,7 @@ import pytest
 import trustme
 
 from searchweave import FetchRequest, ProviderError
+from searchweave.testing import check_plugin
 from searchweave_direct.hooks import fetch
 from standins import Reply, StandIn
 
@@ -154,3 +155,7 @@ async def test_an_endless_compressed_body_is_cut_off(read):
             yield deflater.compress(bytes(2**20)) + deflater.flush(zlib.Z_SYNC_FLUSH)
 
     assert "20 MiB" in await explanation(read(endless(), **{"Content-Encoding": "gzip"}))
+
+
+def test_it_passes_the_kit_for_plugin_authors():
+    assert check_plugin("searchweave_direct.hooks", None) == []
