@@ -116,6 +116,11 @@ async def test_no_wrapper_hides_a_whole_page(read, wrapper):
     assert (await read(f"<body>{wrapper}<p>{PROSE * 4}</p>")).content == PROSE * 4
 
 
+async def test_line_breaks_in_the_source_do_not_reach_the_text(read):
+    page = await read("<ol><li><p>Run <b>this</b> on\n      each <i>old</i>\n  server:</p></ol>")
+    assert page.content == "1. Run **this** on each *old* server:"
+
+
 async def test_a_headline_just_before_the_content_is_kept(read):
     page = await read(f"<div><h1>Tides</h1><p>A guide</p></div><div id=content>{PROSE}</div><p>Back</p>")
     assert page.content == f"# Tides\n\nA guide\n\n{PROSE}"

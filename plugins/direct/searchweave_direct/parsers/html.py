@@ -30,6 +30,7 @@ _REFRESH = re.compile(r"""\s*\d[\d.]*\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", 
 _LINK_SCHEMES = ("http:", "https:", "ftp:", "mailto:")
 _PERMALINK_MARKS = ("#", "¶", "§", "🔗", "\uf0c1", "\u200b")
 _LINK_TARGET = re.compile(r"\]\([^)\s]*\)")
+_SPACE = re.compile(r"[ \t\r\n]+")
 _SHORT_CHARS = 300
 
 
@@ -138,6 +139,9 @@ def _story(main: Element) -> str:
 
 
 def _markdown(main: Element) -> str:
+    # The converter would keep the source's line breaks, and in a list it does not always indent what follows one.
+    for text in main.xpath(".//text()[contains(., '\n')][not(parent::code/parent::pre)]"):
+        setattr(text.getparent(), "tail" if text.is_tail else "text", _SPACE.sub(" ", text))
     result = convert(html.tostring(main, encoding="unicode", with_tail=False), _OPTIONS)
     if any("depth" in str(warning.kind).lower() for warning in result.warnings):
         raise UnreadableError("its HTML is nested too deeply to read")
