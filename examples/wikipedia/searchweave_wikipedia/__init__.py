@@ -7,7 +7,7 @@ import re
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from searchweave import Hit, Provider, ProviderSettings, SearchRequest, SearchResponse, hookimpl
+from searchweave import Estimate, Hit, Provider, ProviderSettings, SearchRequest, SearchResponse, hookimpl
 
 if TYPE_CHECKING:
     import httpx
@@ -23,6 +23,11 @@ def provider() -> Provider:
 
 
 @hookimpl
+def estimate() -> Estimate:
+    return Estimate(cost_usd=0)
+
+
+@hookimpl
 async def search(request: SearchRequest, settings: WikipediaSettings, http: httpx.AsyncClient) -> SearchResponse:
     def to_hit(page: Any) -> Hit:
         url = f"{settings.base_url}/wiki/{quote(page['key'], safe='/:(),')}"
@@ -31,4 +36,4 @@ async def search(request: SearchRequest, settings: WikipediaSettings, http: http
 
     reply = await http.get("/w/rest.php/v1/search/page", params={"q": request.terms, "limit": request.count})
     reply.raise_for_status()
-    return SearchResponse.from_rows(reply.json()["pages"], to_hit, cost_usd=0)
+    return SearchResponse.from_rows(reply.json()["pages"], to_hit)

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from datetime import UTC, date, datetime, timedelta
 
 import httpx
@@ -6,6 +8,7 @@ import pytest
 import searchweave_searxng as searxng
 from searchweave import Filters, ProviderError, SearchRequest
 from searchweave.testing import check_plugin
+from standins import Reply
 from standins.searxng import Searxng
 
 URL = "https://searxng.test"
@@ -131,3 +134,18 @@ async def test_a_refusal_names_the_setting_behind_it(setup, kind, setting):
 async def test_a_page_or_a_login_in_the_way_names_the_address(route, status):
     route.respond(status, html="<h1>Sign in</h1>")
     assert "SEARXNG_BASE_URL" in (await failure(search())).message
+
+
+def test_an_outage_reads_differently_from_no_results_and_is_not_reused(service, monkeypatch):
+    monkeypatch.setenv("SEARXNG_BASE_URL", service.url)
+    command = [sys.executable, "-m", "searchweave", "search", "tides"]
+    service.always = Reply({"results": [], "unresponsive_engines": [["alpha", "CAPTCHA"]]})
+    outage = subprocess.run(command, capture_output=True, text=True)
+    service.always = Reply({"results": [], "unresponsive_engines": []})
+    asked = len(service.requests)
+    empty = subprocess.run(command, capture_output=True, text=True)
+
+    assert (outage.returncode, empty.returncode) == (1, 0)
+    assert "alpha (CAPTCHA)" in outage.stdout + outage.stderr
+    assert "failed" not in empty.stdout + empty.stderr
+    assert len(service.requests) == asked + 1

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from datetime import date
 
 import httpx
@@ -180,3 +182,19 @@ async def test_a_rate_limit_keeps_its_wait(route, key):
     route.respond(429, headers={"Retry-After": "7"})
     found = await failure(search(key=key))
     assert (found.kind, found.retry_after) == ("rate_limit", 7)
+
+
+def test_the_first_command_searches_with_no_key_until_the_cap(monkeypatch):
+    def run(query):
+        command = [sys.executable, "-m", "searchweave", "search", query]
+        return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+
+    with Tavily(keyless_allowance=1) as service:
+        monkeypatch.setenv("TAVILY_BASE_URL", service.url)
+        first, capped = run("tides"), run("currents")
+
+    assert (first.returncode, capped.returncode, len(service.requests)) == (0, 1, 2)
+    assert "tides explained" in first.stdout
+    for output in (first.stdout, capped.stdout):
+        assert "TAVILY_API_KEY" in output
+        assert "tavily.example" not in output
