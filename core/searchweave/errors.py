@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal, get_args
 
+from pydantic import ValidationError
+
 Kind = Literal[
     "auth", "quota", "rate_limit", "timeout", "network", "server", "bad_reply", "rejected", "unreadable", "internal",
     "skipped",
@@ -42,3 +44,10 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 
     nearest = get_close_matches(name[:100], known, n=1)
     return f" (did you mean {nearest[0]}?)" if nearest else ""
+
+
+def first_complaint(error: ValidationError) -> tuple[str, str]:
+    """The first field that was refused, and why. The value is left out, as it may be a key."""
+    detail = error.errors(include_input=False)[0]
+    field = str(detail["loc"][0]) if detail["loc"] else ""
+    return field, detail["msg"].removeprefix("Value error, ").replace("Input should", "it should")

@@ -1,6 +1,7 @@
 """Making outside text safe to encode, print and embed."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 # Controls other than tab and line ends, and the marks that reorder a line.
@@ -18,9 +19,9 @@ def well_formed(value: Any) -> Any:
     return value
 
 
-def inert(text: str) -> str:
-    """Text that a terminal shows and does not obey. Its length is unchanged."""
-    return _ACTIVE.sub("\ufffd", text)
+def inert(text: str, stand_in: Callable[[str], str] = lambda active: "\ufffd") -> str:
+    """Text that a terminal shows and does not obey."""
+    return _ACTIVE.sub(lambda found: stand_in(found[0]), text)
 
 
 def clip(text: str, limit: int) -> str:

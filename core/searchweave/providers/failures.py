@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from searchweave.errors import Kind, ProviderError
 from searchweave.models import PARSING_ERRORS
+from searchweave.providers.plugin import describe
 
 if TYPE_CHECKING:
     import httpx
@@ -56,10 +57,6 @@ def classify(error: BaseException, base_url_variable: str, now: float) -> Failur
             return Failure("bad_reply", f"its reply could not be read ({describe(error)})", maybe_billed=True)
         case _:
             return Failure("internal", f"the plugin raised {describe(error)}")
-
-
-def describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 
 def _from_status(response: httpx.Response, base_url_variable: str, now: float) -> Failure:

@@ -56,6 +56,10 @@ def register(module: object) -> Plugin:
     return plugin
 
 
+def describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
 def _check_hook(name: str, implementation: pluggy.HookImpl) -> None:
     if name not in HOOKS:
         if implementation.optionalhook:

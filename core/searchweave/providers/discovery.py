@@ -1,0 +1,102 @@
+"""Loading each installed provider on its own, so that a broken one harms no other."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib import metadata
+from typing import Literal
+
+from searchweave.config import Config, variable
+from searchweave.errors import ConfigError
+from searchweave.models import ProviderSettings
+from searchweave.providers.plugin import BrokenPlugin, Capability, Plugin, describe, register
+
+GROUP = "searchweave.providers"
+
+State = Literal["ready", "keyless", "unconfigured", "paused", "disabled", "broken"]
+
+
+@dataclass(frozen=True, eq=False)
+class Engine:
+    """A provider that can be called."""
+
+    name: str
+    plugin: Plugin
+    settings: ProviderSettings
+    keyless: bool
+    entry_point: metadata.EntryPoint
+
+
+@dataclass(frozen=True)
+class Installed:
+    name: str
+    entry_point: metadata.EntryPoint
+    state: State
+    reason: str | None = None
+    plugin: Plugin | None = None
+    engine: Engine | None = None
+
+    @property
+    def capabilities(self) -> tuple[Capability, ...]:
+        return self.plugin.capabilities if self.plugin else ()
+
+
+def discover(config: Config, disabled: Sequence[str]) -> list[Installed]:
+    """Every installed provider, by priority and then by name."""
+    found: list[Installed] = []
+    for entry_point in sorted(metadata.entry_points(group=GROUP), key=lambda each: (each.name, each.value)):
+        each = _load(entry_point, config, disabled)
+        if first := next((other for other in found if other.name == each.name and other.plugin), None):
+            reason = f"its name is taken by {package_of(first.entry_point)[0]}"
+            each = Installed(each.name, entry_point, "broken", reason)
+        found.append(each)
+    return sorted(found, key=lambda each: (each.plugin.declaration.priority if each.plugin else 100, each.name))
+
+
+def package_of(entry_point: metadata.EntryPoint) -> tuple[str, str]:
+    """The name and version of the distribution that an entry point is in."""
+    if not entry_point.dist:
+        return "", ""
+    fields = entry_point.dist.metadata
+    return fields["Name"], fields["Version"]
+
+
+def provider_extras() -> list[str]:
+    """The extras of this package that each install a provider."""
+    requirements = metadata.requires("searchweave") or []
+    found = (re.fullmatch(r"searchweave-(\w+)\W.*extra == .\1.", requirement) for requirement in requirements)
+    return [match[1] for match in found if match]
+
+
+def _load(entry_point: metadata.EntryPoint, config: Config, disabled: Sequence[str]) -> Installed:
+    off = Installed(entry_point.name.lower(), entry_point, "disabled", f"it is named in {variable('disable')}")
+    if off.name in disabled:
+        return off
+    try:
+        plugin = register(entry_point.load())
+        name = plugin.declaration.name
+        return replace(off, name=name) if name in disabled else _configure(entry_point, plugin, config)
+    except ConfigError:
+        raise
+    except BrokenPlugin as error:
+        return replace(off, state="broken", reason=str(error))
+    except (Exception, SystemExit) as error:
+        return replace(off, state="broken", reason=f"loading it raised {describe(error)}")
+
+
+def _configure(entry_point: metadata.EntryPoint, plugin: Plugin, config: Config) -> Installed:
+    name, model = plugin.declaration.name, plugin.declaration.settings
+
+    def remedy(field: str) -> str:
+        origin = config.placeholder(model, field, name)
+        return f"set {variable(field, name)}" + (f" ({origin} holds an unexpanded placeholder)" if origin else "")
+
+    required = [field for field, info in model.model_fields.items() if info.is_required()]
+    if missing := [field for field in required if not config.find(model, field, name)]:
+        return Installed(name, entry_point, "unconfigured", " and ".join(map(remedy, missing)), plugin)
+    keyless = plugin.declaration.keyless and not config.find(model, "api_key", name)
+    engine = Engine(name, plugin, config.read(model, name), keyless, entry_point)
+    if keyless:
+        reason = f"used only when named; {remedy('api_key')} to use it by default"
+        return Installed(name, entry_point, "keyless", reason, plugin, engine)
+    return Installed(name, entry_point, "ready", None, plugin, engine)
