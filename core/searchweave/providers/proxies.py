@@ -41,7 +41,9 @@ def _proxy_url(text: str, variable: str) -> str:
         parts = urlsplit(text if "://" in text else f"http://{text}")
         if parts.hostname and parts.port != 0:
             return f"{_SCHEMES[parts.scheme]}://{parts.netloc}"
-    raise ConfigError(f"{variable} must be an http://, https:// or socks5:// address, such as http://proxy.example:8080")
+    raise ConfigError(
+        f"{variable} must be an http://, https:// or socks5:// address, such as http://proxy.example:8080"
+    )
 
 
 def _covers(entry: str, host: str, port: int) -> bool:

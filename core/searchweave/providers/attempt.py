@@ -1,0 +1,85 @@
+"""Running a plugin's hook once, within a time limit, with nothing secret in what comes back."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from searchweave.config import variable
+from searchweave.errors import ProviderError
+from searchweave.providers.calls import Call, Response
+from searchweave.providers.discovery import Engine
+from searchweave.providers.failures import Failure, classify
+from searchweave.providers.proxies import Proxies
+from searchweave.redaction import Redactor
+from searchweave.settings import Settings
+from searchweave.text import duration, one_line, well_formed
+
+if TYPE_CHECKING:
+    import ssl
+
+    import httpx
+
+
+class Sender:
+    """Owns one HTTP client for each provider, made on first use."""
+
+    def __init__(
+        self, settings: Settings, proxies: Proxies, user_agent: str, redactor: Redactor, now: Callable[[], float]
+    ) -> None:
+        self._settings = settings
+        self._proxies = proxies
+        self._user_agent = user_agent
+        self._redactor = redactor
+        self._now = now
+        self._clients: dict[Engine, httpx.AsyncClient] = {}
+
+    def client(self, engine: Engine) -> httpx.AsyncClient:
+        if engine not in self._clients:
+            from searchweave.providers.transport import client
+
+            self._clients[engine] = client(engine.settings.base_url, self._user_agent, self._tls, self._proxies)
+        return self._clients[engine]
+
+    async def send(self, call: Call[Response], seconds: float) -> tuple[Response, str] | Failure:
+        """The response and its JSON, or what went wrong."""
+        engine = call.engine
+        hook = getattr(engine.plugin.hooks, call.capability)
+        try:
+            async with asyncio.timeout(seconds) as limit:
+                http = self.client(engine)
+                response = await hook(request=call.request, settings=engine.settings, options=call.options, http=http)
+            if not isinstance(response, call.response_type):
+                wanted = call.response_type.__name__
+                raise ProviderError("internal", f"its {call.capability} hook must return a {wanted}")
+            original = response.model_dump_json()
+            clean = self._redactor.page(original)
+            return response if clean == original else call.response_type.model_validate_json(clean), clean
+        except (Exception, SystemExit) as error:
+            if limit.expired():
+                return Failure("timeout", f"timed out after {duration(seconds)}", maybe_billed=True)
+            return self.presentable(self._explained(error, call))
+
+    def presentable(self, failure: Failure) -> Failure:
+        return replace(failure, message=one_line(well_formed(self._redactor.message(failure.message))))
+
+    async def close(self) -> None:
+        for client in self._clients.values():
+            await client.aclose()
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        from searchweave.providers.transport import tls_context
+
+        return tls_context(self._settings.ca_bundle)
+
+    def _explained(self, error: BaseException, call: Call[Any]) -> Failure:
+        engine = call.engine
+        failure = classify(error, variable("base_url", engine.name), self._now())
+        key = variable("api_key", engine.name)
+        if failure.kind == "auth" and hasattr(engine.settings, "api_key") and key not in failure.message:
+            return replace(failure, message=f"{one_line(self._redactor.message(failure.message), 400)}; check {key}")
+        return failure

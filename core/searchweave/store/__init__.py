@@ -1,0 +1,1 @@
+"""What outlives a call: saved text, reusable answers and the spend record."""

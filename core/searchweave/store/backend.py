@@ -1,0 +1,110 @@
+"""What a database has to provide. Times are seconds since the epoch, and money is millionths of a dollar."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+MICRO = 1_000_000
+# Text is kept in pieces of this many code points, so that a read costs the same however long the page is.
+CHUNK_CHARS = 32_768
+MAX_ANSWER_BYTES = 64 * 2**20
+# How long a backend waits for a lock or a server.
+PATIENCE_S = 0.7
+
+
+class StoreError(Exception):
+    """The store cannot be used just now. The message says why, and holds no password."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_entries: int
+    max_bytes: int
+
+
+@dataclass(frozen=True)
+class Text:
+    """A saved text, or the part of one that starts at `offset`. A leftover is evicted before any page."""
+
+    id: bytes
+    url: str
+    title: str
+    provider: str
+    body: str
+    total_length: int
+    expires_at: float
+    leftover: bool = False
+    offset: int = 0
+
+    @property
+    def size(self) -> int:
+        return sum(len(part) if part.isascii() else len(part.encode()) for part in (self.url, self.title, self.body))
+
+    def chunks(self) -> Iterator[bytes]:
+        return (self.body[start : start + CHUNK_CHARS].encode() for start in range(0, len(self.body), CHUNK_CHARS))
+
+
+class Answer(NamedTuple):
+    body: bytes
+    stored_at: float
+
+
+class Tally(NamedTuple):
+    """One provider's figures on one UTC day. `only_found` counts the results that no other provider returned."""
+
+    day: str
+    provider: str
+    calls: int = 0
+    failures: int = 0
+    milliseconds: int = 0
+    spend: int = 0
+    only_found: int = 0
+
+
+class Reservation(NamedTuple):
+    id: str
+    day: str
+    amount: int
+    expires_at: float
+
+
+class Backend(Protocol):
+    """Called from one thread. Each method is atomic across processes, and raises `StoreError` when it cannot work."""
+
+    def save(self, texts: Sequence[Text], limits: Limits, now: float) -> None:
+        """Admit texts that fit the limits, evicting expired ones, then leftovers, then the least recently read."""
+
+    def read(self, text_id: bytes, offset: int, length: int, now: float) -> Text | None:
+        """Up to `length` code points of a text that has not expired."""
+
+    def remember(self, key: str, body: bytes, now: float, expires_at: float) -> None:
+        """Keep an answer, evicting the oldest answers beyond `MAX_ANSWER_BYTES`."""
+
+    def recall(self, key: str, now: float) -> Answer | None: ...
+
+    def reserve(self, reservation: Reservation, budget: int, now: float) -> bool:
+        """Hold the amount, unless that would take the day's spend and live reservations over the budget."""
+
+    def record(self, tallies: Sequence[Tally], settled: Sequence[Reservation]) -> None:
+        """Add to the spend record and release these reservations."""
+
+    def usage(self) -> list[Tally]: ...
+
+    def sweep(self, now: float) -> None:
+        """Delete whatever has expired."""
+
+    def clear(self) -> None:
+        """Delete saved text and answers, but not the spend record."""
+
+    def close(self) -> None: ...
+
+
+def chunk_range(offset: int, length: int, total_length: int) -> range:
+    """The numbers of the chunks that hold these code points."""
+    return range(offset // CHUNK_CHARS, -(-min(offset + length, total_length) // CHUNK_CHARS))
+
+
+def joined(chunks: Sequence[bytes], offset: int, length: int) -> str:
+    """Those code points, from the chunks of `chunk_range`."""
+    start = offset % CHUNK_CHARS
+    return b"".join(chunks).decode()[start : start + length]

@@ -1,0 +1,151 @@
+"""The store in SQLite, which the processes of one machine share."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from searchweave.store import sqlite_file
+from searchweave.store.backend import (
+    MAX_ANSWER_BYTES,
+    Answer,
+    Limits,
+    Reservation,
+    StoreError,
+    Tally,
+    Text,
+    chunk_range,
+    joined,
+)
+
+
+class Sqlite:
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
+        self._db: sqlite3.Connection | None = None
+
+    def save(self, texts: Sequence[Text], limits: Limits, now: float) -> None:
+        sizes = [text.size for text in texts]
+        room = limits.max_entries - len(texts), limits.max_bytes - sum(sizes)
+        with self._transaction() as db:
+            expired = db.execute("DELETE FROM texts WHERE expires_at <= ?", [now]).rowcount
+            while db.execute(
+                "DELETE FROM texts WHERE number = (SELECT number FROM texts ORDER BY leftover DESC, read_at LIMIT 1)"
+                " AND (SELECT texts > ? OR text_bytes > ? FROM totals)",
+                room,
+            ).rowcount:
+                pass
+            for text, size in zip(texts, sizes, strict=True):
+                row = text.id, text.url, text.title, text.provider, text.total_length, text.expires_at, text.leftover
+                added = db.execute("INSERT INTO texts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, size, now))
+                chunks = ((added.lastrowid, number, chunk) for number, chunk in enumerate(text.chunks()))
+                db.executemany("INSERT INTO chunks VALUES (?, ?, ?)", chunks)
+        if expired:
+            self._scrub()
+
+    def read(self, text_id: bytes, offset: int, length: int, now: float) -> Text | None:
+        with self._transaction("DEFERRED") as db:
+            row = db.execute(
+                "SELECT number, url, title, provider, total_length, expires_at, leftover FROM texts"
+                " WHERE id = ? AND expires_at > ?",
+                [text_id, now],
+            ).fetchone()
+            if row:
+                number, url, title, provider, total_length, expires_at, leftover = row
+                wanted = chunk_range(offset, length, total_length)
+                chunks = db.execute(
+                    "SELECT body FROM chunks WHERE text = ? AND number >= ? AND number < ? ORDER BY number",
+                    [number, wanted.start, wanted.stop],
+                ).fetchall()
+        with suppress(StoreError):  # A store that cannot be written can still be read.
+            if not row:
+                self.sweep(now)
+            with self._connection() as db:
+                db.execute("UPDATE texts SET read_at = ? WHERE id = ?", [now, text_id])
+        if not row:
+            return None
+        body = joined([chunk for (chunk,) in chunks], offset, length)
+        return Text(text_id, url, title, provider, body, total_length, expires_at, bool(leftover), offset)
+
+    def remember(self, key: str, body: bytes, now: float, expires_at: float) -> None:
+        with self._transaction() as db:
+            db.execute("INSERT OR REPLACE INTO answers VALUES (NULL, ?, ?, ?, ?)", [key, now, expires_at, body])
+            while db.execute(
+                "DELETE FROM answers WHERE number = (SELECT min(number) FROM answers)"
+                " AND (SELECT answer_bytes > ? FROM totals)",
+                [MAX_ANSWER_BYTES],
+            ).rowcount:
+                pass
+
+    def recall(self, key: str, now: float) -> Answer | None:
+        with self._connection() as db:
+            rows = db.execute("SELECT body, stored_at FROM answers WHERE key = ? AND expires_at > ?", [key, now])
+            return next((Answer(*row) for row in rows.fetchall()), None)
+
+    def reserve(self, reservation: Reservation, budget: int, now: float) -> bool:
+        with self._transaction() as db:
+            db.execute("DELETE FROM reservations WHERE expires_at <= ?", [now])
+            (taken,) = db.execute(
+                "SELECT (SELECT total(spend) FROM tallies WHERE day = :day)"
+                " + (SELECT total(amount) FROM reservations WHERE day = :day)",
+                {"day": reservation.day},
+            ).fetchone()
+            if taken + reservation.amount > budget:
+                return False
+            db.execute("INSERT INTO reservations VALUES (?, ?, ?, ?)", reservation)
+            return True
+
+    def record(self, tallies: Sequence[Tally], settled: Sequence[Reservation]) -> None:
+        additions = ", ".join(f"{column} = {column} + excluded.{column}" for column in Tally._fields[2:])
+        with self._transaction() as db:
+            db.executemany(
+                "INSERT INTO tallies VALUES (?, ?, ?, ?, ?, ?, ?)"
+                f" ON CONFLICT (day, provider) DO UPDATE SET {additions}",
+                tallies,
+            )
+            db.executemany("DELETE FROM reservations WHERE id = ?", [[reservation.id] for reservation in settled])
+
+    def usage(self) -> list[Tally]:
+        with self._connection() as db:
+            return [Tally(*row) for row in db.execute("SELECT * FROM tallies ORDER BY day, provider")]
+
+    def sweep(self, now: float) -> None:
+        if self._path and not self._path.exists():
+            return
+        with self._transaction() as db:
+            expired = db.execute("DELETE FROM texts WHERE expires_at <= ?", [now]).rowcount
+            expired += db.execute("DELETE FROM answers WHERE expires_at <= ?", [now]).rowcount
+        if expired:
+            self._scrub()
+
+    def clear(self) -> None:
+        with self._transaction() as db:
+            db.execute("DELETE FROM texts")
+            db.execute("DELETE FROM answers")
+        self._scrub()
+
+    def close(self) -> None:
+        if self._db:
+            self._db.close()
+        self._db = None
+
+    def _scrub(self) -> None:
+        """Give freed space back, and empty the write-ahead log, which still holds the text that was deleted."""
+        with suppress(StoreError), self._connection() as db:
+            db.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        try:
+            self._db = self._db or sqlite_file.connect(self._path)
+            yield self._db
+        except (sqlite3.Error, OSError, UnicodeError) as error:
+            if self._path:  # The file may be replaced or mended before the next try.
+                self.close()
+            raise StoreError(getattr(error, "strerror", None) or str(error)) from error
+
+    @contextmanager
+    def _transaction(self, mode: str = "IMMEDIATE") -> Iterator[sqlite3.Connection]:
+        with self._connection() as db, db:
+            db.execute(f"BEGIN {mode}")
+            yield db
