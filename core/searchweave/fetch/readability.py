@@ -1,0 +1,101 @@
+"""Telling a page from what a site sends in its place. A wall is mostly its notice; an article is mostly not."""
+
+import re
+from functools import cache
+
+SAMPLE_CHARS = 20_000
+# Sizes are in UTF-8 bytes without link targets, which makes Chinese and English comparable.
+LONGEST_WALL = 2500
+LONGEST_NOTICE_SENTENCE = 260
+# A page with this much prose beside the notice is real.
+ENOUGH_PROSE = 300
+
+GARBLED = "binary or garbled text"
+_NOTICES = {
+    "a bot check": (
+        r"just a moment(\.\.\.|…|$)|attention required|pardon our interruption|access to this page has been denied"
+        r"|checking (your browser|if the site connection)|(verify|verifying|confirm|prove)( that)? you('re| are)"
+        r" (a human|human|not a (ro)?bot)|^are you a (robot|human)|unusual (traffic|activity) from your"
+        r"|please (complete|solve|enter) the (security check|captcha|challenge|characters)|press (&|and) hold"
+        r"|review the security of your connection|performing security verification|you('ve| have) been blocked"
+        r"|(make|making) sure you're not a (ro)?bot|^(403 )?(access denied|forbidden)\W*$|request unsuccessful"
+        r"|you don't have permission to access|ray id:|^(human|security) (verification|check)\W*$"
+        r"|^(百度)?(安全|人机|人機)[验驗][证證]\W*$|(请|請).{0,8}(完成|进行|進行|通过|通過|输入|輸入).{0,8}[验驗][证證]"
+        r"|完成[验驗][证證][后後]"
+        r"|[环環]境[异異]常|([访訪][问問]|[请請]求)([过過][于於]|太)[频頻]繁|[拖滑][动動].{0,4}滑[块塊]"
+        r"|([验驗][证證]|[确確][认認])[您你](是否)?(是真人|是人[类類]|不是[机機]器人)|正在[检檢]查[您你]的[浏瀏][览覽]器"
+    ),
+    "a consent wall": (
+        r"before you continue to|we (value|care about) your privacy|(we|this (web)?site) uses? cookies"
+        r"|accept (all )?cookies|cookie (consent|preferences|settings)|我[们們]使用\s*cookie|接受(所有|全部)\s*cookie"
+        r"|本[网網]站使用\s*cookie"
+    ),
+    "a login wall": (
+        r"(sign|log) ?in (or \w+( \w+){0,2} )?to (continue|view|see|read|access)|please (sign|log) ?in\b"
+        r"|you (must|need to) (be (logged|signed) in|(log|sign) ?in)|subscribe to (continue|read|unlock)"
+        r"|^(login|sign.in) required|[请請]先?登[录錄入]|登[录錄入][后後].{0,6}(查看|[继繼][续續]|[阅閱][读讀]|[访訪][问問])"
+    ),
+    "a shell that needs JavaScript": (
+        r"(please|you need to|you must) (enable|turn on) (javascript|js)\b"
+        r"|enable javascript (and cookies )?to (continue|run|use|view)"
+        r"|javascript is (disabled|required|not (available|enabled))|(site|page|app|application) requires javascript"
+        r"|without javascript enabled|^loading\W*$"
+        r"|([请請]|需要).{0,8}(启用|啟用|开启|開啟).{0,8}javascript|^(正在)?加[载載]中?\W*$"
+    ),
+    "a 'not found' page": (
+        r"^\W*(error )?404( error)?\W*((page |file )?not found\W*)?($| [|·–-] )"
+        r"|^(oops\W+)?(page )?not found\W*($| [|·–-] )"
+        r"|(the|this|that) (requested )?(page|url|content|article)( you.{0,30})? (could not|couldn't|cannot|can't"
+        r"|was not|does not|doesn't|is not|isn't|is no longer|no longer) (be )?(found|exists?|available)"
+        r"|(couldn't|can't|could not|cannot) find (the|that|this) page"
+        r"|[页頁]面(不存在|未找到|找不到|走[丢丟]了|已(被)?[删刪]除)"
+        r"|找不到.{0,8}([页頁]面|[网網][页頁])|(内容|內容|文章)(不存在|已被.{0,4}[删刪]除)"
+    ),
+}
+
+
+def doubt(content: str, title: str = "") -> str | None:
+    """What the text seems to be, if not the page."""
+    sample = content[:SAMPLE_CHARS]
+    if _is_garbled(sample):
+        return GARBLED
+    text = re.sub(r"\]\([^)\s]*\)|https?://\S+|[\[\]#*_`>]", "", sample).replace("’", "'").lower()
+    if len(text.encode()) > LONGEST_WALL or "```" in sample:
+        return None
+    sentences = [sentence.strip() for sentence in re.split(r"(?<=[.!?])\s+|(?<=[。！？])|\n", text)]
+    notices = [_notice(sentence) for sentence in sentences]
+    # Menus and buttons are short and unpunctuated, and are no sign of a real page.
+    prose = sum(
+        size
+        for sentence, notice in zip(sentences, notices, strict=True)
+        if not notice and ((size := len(sentence.encode())) > 60 or sentence.endswith((".", "。")))
+    )
+    found = [notice for notice in (_notice(title.lower()), *notices) if notice]
+    if not found:
+        return None
+    noticed = sum(len(sentence.encode()) for sentence, notice in zip(sentences, notices, strict=True) if notice)
+    is_sure = len(found) > 1 or bool(_notice(title.lower()))
+    return found[0] if prose < (ENOUGH_PROSE * len(found) if is_sure else min(3 * noticed + 40, ENOUGH_PROSE)) else None
+
+
+def _notice(sentence: str) -> str | None:
+    if len(sentence.encode()) > LONGEST_NOTICE_SENTENCE:
+        return None
+    unquoted = re.sub(r'"[^"]*"|“[^”]*”|「[^」]*」', "…", sentence)  # An article quotes a notice; a wall does not.
+    return next((name for name, pattern in _patterns() if pattern.search(unquoted)), None)
+
+
+@cache
+def _patterns() -> list[tuple[str, re.Pattern[str]]]:
+    return [(name, re.compile(pattern)) for name, pattern in _NOTICES.items()]
+
+
+def _is_garbled(sample: str) -> bool:
+    if re.match(r"%PDF-\d|PK\x03\x04|.PNG\r?\n\x1a|GIF8[79]a", sample):
+        return True
+    # Replacement marks, controls other than a terminal's, and UTF-8 that was read as Latin-1 or GBK.
+    junk = re.findall(
+        r"[\ufffd\x00-\x06\x0e-\x1a\x1c-\x1f\x80-\x9f]|锟斤拷|[ÂÃÐÑâ-é][\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]{1,2}",
+        sample,
+    )
+    return len(junk) > 4 and sum(map(len, junk)) > len(sample) * 0.15

@@ -1,0 +1,31 @@
+"""Dates as people type them."""
+
+import calendar
+import re
+import unicodedata
+from contextlib import suppress
+from datetime import date, datetime
+
+from searchweave.text import one_line
+
+_YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.年](\d\d?)(?:[-/.月](\d\d?)日?|月)?|年)?", re.ASCII)
+FORMS = "use 2026-03-05, 2026/03/05, 2026-03, 2026 or an ISO 8601 timestamp"
+
+
+def parse_period(text: str) -> tuple[date, date]:
+    """The first and last day of a day, month or year. A timestamp is the day that it names, in its own zone."""
+    typed = unicodedata.normalize("NFKC", text.strip()[:64]).upper()
+    with suppress(ValueError):
+        found = _YEAR_FIRST.fullmatch(typed)
+        if not found:
+            day = datetime.fromisoformat(typed.replace("/", "-").replace(" UTC", "Z")).date()
+            return day, day
+        year, month, number = (int(part) if part else None for part in found.groups())
+        assert year is not None
+        if month is None:
+            return date(year, 1, 1), date(year, 12, 31)
+        if number is None:
+            return date(year, month, 1), date(year, month, calendar.monthrange(year, month)[1])
+        return date(year, month, number), date(year, month, number)
+    problem = "is ambiguous" if re.fullmatch(r"\d\d?[-/.]\d\d?[-/.]\d+", typed) else "is not a date"
+    raise ValueError(f"'{one_line(text, 40)}' {problem}; {FORMS}")

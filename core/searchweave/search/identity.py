@@ -1,0 +1,55 @@
+"""Whether two URLs are one page. The key is only compared, never shown."""
+
+import re
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from searchweave.hosts import ascii_host
+
+_TRACKING = re.compile(
+    r"(utm|ga|mc|pk|mtm|hsa|oly|vero|_hs|__hs|_ga|guce|share)_.*|[a-z]*clid|[gw]braid|gad_(source|campaignid)"
+    r"|_ga|_gl|_hsenc|_hsmi|__hs(tc|sc|fp)|srsltid|emrc|igsh(id)?|spm|scid|trk|mkt_tok|guccounter|referrer|ref_(src|url)"
+    r"|(cmp|oc|nc|sm|ic)id|s_cid|wt\.mc_id|amp|hs_amp|_amp|usqp",
+    re.IGNORECASE,
+)
+_MIRROR_LABELS = re.compile(r"(^|(?<=\.))(www\d?|m|mobile|amp)\.(?=[^.]+\.[^.])")
+_INDEX_FILE = re.compile(r"(index|default)\.(s?html?|php|aspx?|jsp)")
+_ARXIV_PAPER = re.compile(r"(?:abs|pdf|html)/(.+?)(?:v\d+)?(?:\.pdf)?")
+_CODE_HOST = re.compile(
+    r"(^|\.)(git|api|code|raw|hg|svn|src|source|github|githubusercontent|gitlab|gitea|gitee|forgejo|bitbucket|codeberg"
+    r"|googlesource|sourcegraph|sr|huggingface|npmjs)\."
+)
+_REPOSITORY_PATH = re.compile(
+    r"(^|/)(api|_apis|_git|repos?|repository|repositories|blob|tree|raw|commits?|-|.*\.git)(/|$)"
+)
+
+
+def page_key(url: str) -> str:
+    parts = urlsplit(url)
+    host = _MIRROR_LABELS.sub("", ascii_host(parts.hostname or ""))
+    port = "" if parts.port in (None, 80, 443) else parts.port
+    segments = [unquote(segment, errors="backslashreplace") for segment in parts.path.split("/") if segment]
+    if segments and _INDEX_FILE.fullmatch(segments[-1]):
+        segments.pop()
+    path = "/".join(segment.replace("/", "%2F") for segment in segments)
+    # In a repository, `amp` is a name like any other and `ref` is a revision.
+    is_code = ("amp" in path or "ref" in parts.query.lower()) and _is_code(host, path)
+    if "amp" in path and not is_code:
+        path = re.sub(r"(^|/)amp(/|$)|\.amp(?=(\.html?)?$)", r"\1", path).rstrip("/")
+    if f".{host}".endswith(".arxiv.org") and (paper := _ARXIV_PAPER.fullmatch(path)):
+        host, path = "arxiv.org", f"abs/{paper[1]}"
+    pairs = parse_qsl(parts.query, keep_blank_values=True, errors="backslashreplace") if parts.query else []
+    kept = sorted({pair for pair in pairs if not _is_noise(*pair, is_code)})
+    route = unquote(parts.fragment).partition(":~:")[0]
+    route = route.lstrip("!").strip("/") if route.startswith(("/", "!")) else ""
+    return f"{host}:{port}/{path}?{kept}#{route}"
+
+
+def _is_code(host: str, path: str) -> bool:
+    return bool(_CODE_HOST.search(host) or _REPOSITORY_PATH.search(path))
+
+
+def _is_noise(name: str, value: str, is_code: bool) -> bool:
+    if name.lower() == "ref":
+        return not is_code
+    is_amp_switch = value.lower() == "amp" and name.lower() in ("outputtype", "output", "format", "view", "mode")
+    return is_amp_switch or bool(_TRACKING.fullmatch(name))

@@ -1,0 +1,58 @@
+"""Merging ranked lists into one. The result depends on the order of the lists, never on who answered first."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from searchweave.models import Hit
+from searchweave.search.identity import page_key
+
+RRF_K = 60
+
+
+@dataclass
+class Result:
+    """One page, with every hit for it and its rank at each provider."""
+
+    hits: list[tuple[str, Hit]] = field(default_factory=list)
+    ranks: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def url(self) -> str:
+        """The plainest spelling that a provider returned."""
+        return min(
+            (hit.url for _, hit in self.hits), key=lambda url: (not url.startswith("https"), len(url.rstrip("/")))
+        )
+
+    def fullest(self, name: str, provider: str | None = None) -> str:
+        return max(self._values(name, provider), key=lambda text: len(text.strip()), default="")
+
+    def first(self, name: str, provider: str | None = None) -> Any:
+        return next(iter(self._values(name, provider)), None)
+
+    def _values(self, name: str, provider: str | None) -> list[Any]:
+        return [value for source, hit in self.hits if provider in (None, source) and (value := getattr(hit, name))]
+
+
+def merge(
+    lists: Mapping[str, Sequence[Hit]], weights: Mapping[str, float], *, dedupe: bool = True, by_rank: bool = True
+) -> list[Result]:
+    """Pages that more providers found come first, then reciprocal-rank fusion. A provider has one vote a page."""
+    if not dedupe:
+        return [Result([(name, hit)], {name: rank}) for name in lists for rank, hit in enumerate(lists[name], 1)]
+    pages: dict[str, Result] = {}
+    for provider, hits in lists.items():
+        rank = 0
+        for hit in hits:
+            page = pages.setdefault(page_key(hit.url), Result())
+            page.hits.append((provider, hit))
+            if provider not in page.ranks:
+                rank += 1
+                page.ranks[provider] = rank
+
+    def standing(page: Result) -> tuple[float, float]:
+        votes = sum(weights[provider] for provider in page.ranks)
+        fused = sum(weights[provider] / (RRF_K + rank) for provider, rank in page.ranks.items())
+        return -round(votes, 9), -round(fused, 12)  # Rounded, so that equal sums tie whatever their order.
+
+    return sorted(pages.values(), key=standing) if by_rank else list(pages.values())

@@ -1,0 +1,1 @@
+"""The three tools: their arguments, their schemas and their replies."""

@@ -1,0 +1,106 @@
+"""Fetched pages, and the URLs that nobody could read, as text and as JSON."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from searchweave.fetch.chain import Reading
+from searchweave.fetch.paging import Page
+from searchweave.text import clip, counted
+from searchweave.tools.layout import Draft, Entry, Layout, failure_data, label, page_data, page_text
+from searchweave.tools.notes import outcome_notes
+
+TITLE_CHARS = 300
+
+
+class PageEntry(Entry):
+    page: Page
+
+    def __init__(self, number: int, page: Page) -> None:
+        self._number = number
+        self.page = page
+
+    def text(self, layout: Layout) -> str:
+        page = self.page
+        title = label(page.title, min(TITLE_CHARS, layout.label_chars)) or "(untitled)"
+        lines = [f"{self._number}. {title}", f"   {label(page.url, layout.label_chars)}", f"   via {page.provider}"]
+        return "\n".join([*(lines if page.url else []), *page_text(page, layout)])
+
+    def data(self, layout: Layout) -> dict[str, Any]:
+        page = self.page
+        title = clip(page.title, min(TITLE_CHARS, layout.label_chars))
+        labels = {"url": clip(page.url, layout.label_chars), "title": title, "provider": page.provider}
+        return labels | page_data(page, layout)
+
+
+class UnreadEntry(Entry):
+    def __init__(self, reading: Reading) -> None:
+        self._url = reading.url
+        self._failures = [(outcome.provider, outcome.failure) for outcome in reading.outcomes if outcome.failure]
+
+    def text(self, layout: Layout) -> str:
+        reasons = [
+            f"   {provider + ': ' if provider else ''}{label(failure.message, layout.label_chars)}"
+            + (" (retryable)" if failure.retryable else "")
+            for provider, failure in self._failures[: max(layout.remarks, 1)]
+        ]
+        return "\n".join([f"Failed: {label(self._url, layout.label_chars)}", *reasons])
+
+    def data(self, layout: Layout) -> list[dict[str, Any]]:
+        url, failures = clip(self._url, layout.label_chars), self._failures[: max(layout.remarks, 1)]
+        return [{"url": url, **failure_data(provider, failure, layout)} for provider, failure in failures]
+
+
+class FetchDraft(Draft):
+    noun = "URL"
+    leftover = False
+    least_entries = 1
+    least_page_chars = 200
+
+    def __init__(self, pages: Sequence[Page], readings: Sequence[Reading], notes: list[str]) -> None:
+        """`readings` are empty when the page comes from a cursor."""
+        self._pages = [PageEntry(number, page) for number, page in enumerate(pages, 1)]
+        self._unread = [UnreadEntry(reading) for reading in readings if not reading.source]
+        entries = [*self._pages, *self._unread]
+        cost = sum(outcome.cost_usd for reading in readings for outcome in reading.outcomes)
+        super().__init__(entries, len(entries), [*_page_notes(pages, readings), *notes], cost)
+
+    @property
+    def failed(self) -> bool:
+        return not self._pages
+
+    def heading(self, layout: Layout) -> str:
+        if self.failed:
+            return "No page could be read."
+        if self._pages[0].page.saved:
+            return "Saved text, continued"
+        failures = f", and {len(self._unread)} failed" if self._unread else ""
+        return f"Fetched {counted(len(self._pages), 'page')}{failures}"
+
+    def data(self, layout: Layout) -> dict[str, Any]:
+        unread = self._unread[: max(layout.entries - len(self._pages), 0)]
+        return {
+            "pages": [entry.data(layout) for entry in self._pages[: layout.entries]],
+            "failures": [failure for entry in unread for failure in entry.data(layout)],
+        }
+
+
+def _page_notes(pages: Sequence[Page], readings: Sequence[Reading]) -> list[str]:
+    """A note that holds for several pages is given once."""
+    numbers: dict[str, list[str]] = {}
+    read = [reading for reading in readings if reading.source]
+    for number, (page, reading) in enumerate(zip(pages, read, strict=False), 1):
+        for note in _notes_on(page, reading):
+            numbers.setdefault(note, []).append(str(number))
+    notes = sorted(numbers, key=lambda note: not note.startswith("warning"))
+    if len(readings) < 2:
+        return notes
+    return [f"page{'s' * (len(numbers[note]) > 1)} {', '.join(numbers[note])}: {note}" for note in notes]
+
+
+def _notes_on(page: Page, reading: Reading) -> Iterator[str]:
+    if reading.doubt:
+        yield f"warning: the text looks like {reading.doubt}, not the page itself; no provider gave better"
+    for outcome in reading.outcomes:
+        yield from outcome_notes(outcome)
+    if page.passages and not page.passages.any_match:
+        yield "no passage matches the query, so the page is shown from its start"

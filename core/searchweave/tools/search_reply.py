@@ -1,0 +1,153 @@
+"""A search's findings as text and as JSON."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from searchweave.fetch.paging import Page
+from searchweave.search.fanout import Findings
+from searchweave.search.merge import Result
+from searchweave.text import clip, counted
+from searchweave.tools.layout import SNIPPET_CHARS, Draft, Entry, Layout, failure_data, label, page_data, page_text
+from searchweave.tools.notes import outcome_notes
+
+TITLE_CHARS = 200
+BYLINE_CHARS = 60
+
+
+class ResultEntry(Entry):
+    def __init__(self, number: int, result: Result, need_content: bool, dates_filtered: bool) -> None:
+        self._number = number
+        self._result = result
+        self._url = result.url
+        self._title = result.fullest("title")
+        self._published = result.first("published")
+        self._unverified = dates_filtered and not self._published
+        if need_content and (content := result.fullest("content")).strip():
+            provider = next(provider for provider, hit in result.hits if hit.content == content)
+            self.page = Page(self._url, self._title, provider, content)
+
+    def text(self, layout: Layout) -> str:
+        result, room = self._result, min(layout.snippet_chars, SNIPPET_CHARS)
+        day = "date unverified" if self._unverified else self._published
+        bylines = dict.fromkeys(label(result.first(name) or "", BYLINE_CHARS) for name in ("site", "author"))
+        lead, others = self._wordings
+        lines = [
+            label(self._url, layout.label_chars),
+            " · ".join(str(part) for part in (", ".join(result.ranks), day, *bylines) if part),
+            clip(lead, room),
+            *(f"{provider}: {clip(snippet, room // 4)}" for provider, snippet in others.items() if room >= 160),
+        ]
+        title = label(self._title, min(TITLE_CHARS, layout.label_chars)) or "(untitled)"
+        page = page_text(self.page, layout) if self.page else []
+        return "\n".join([f"{self._number}. {title}", *(f"   {line}" for line in lines if line), *page])
+
+    def data(self, layout: Layout) -> dict[str, Any]:
+        result, room = self._result, layout.snippet_chars
+        snippets = {provider: result.fullest("snippet", provider) for provider in result.ranks}
+        return {
+            "url": self._url,
+            "title": clip(self._title, max(room, TITLE_CHARS)),
+            "snippet": clip(result.fullest("snippet"), room),
+            "summary": clip(result.fullest("summary"), room) or None,
+            "published": self._published and self._published.isoformat(),
+            **({"date_unverified": True} if self._unverified else {}),
+            "author": clip(result.first("author") or "", max(room, BYLINE_CHARS)) or None,
+            "site": clip(result.first("site") or "", max(room, BYLINE_CHARS)) or None,
+            "sources": list(result.ranks),
+            "ranks": result.ranks,
+            "snippets": {provider: clip(snippet, room) for provider, snippet in snippets.items() if snippet},
+            "extras": {name: extras for name in result.ranks if (extras := result.first("extras", name))},
+            **(page_data(self.page, layout) if self.page else {"content": None, "pagination": None}),
+        }
+
+    @cached_property
+    def _wordings(self) -> tuple[str, dict[str, str]]:
+        """The fullest snippet or summary, and each other provider's snippet that says something else."""
+        result = self._result
+        texts = [(provider, text) for provider, hit in result.hits for text in (hit.snippet, hit.summary or "")]
+        leader, fullest = max(texts, key=lambda pair: len(pair[1].strip()))
+        said = lead = label(_without_title(fullest, self._title), SNIPPET_CHARS)
+        others = {}
+        for provider in result.ranks:
+            if provider != leader:
+                own = result.fullest("snippet", provider) or result.fullest("summary", provider)
+                snippet = label(_without_title(own, self._title), SNIPPET_CHARS)
+                if any(part.strip() not in said.casefold() for part in re.split(r"\.\.\.|…", snippet.casefold())):
+                    others[provider] = snippet
+                    said += snippet
+        return lead, others
+
+
+class SearchDraft(Draft):
+    noun = "result"
+    leftover = True
+    least_entries = 0
+    least_page_chars = 0
+
+    def __init__(self, findings: Findings, notes: list[str]) -> None:
+        self._findings = findings
+        request = findings.request
+        dated = bool(request.filters.start or request.filters.end)
+        self._results = [
+            ResultEntry(number, result, request.need_content, dated)
+            for number, result in enumerate(findings.results, 1)
+        ]
+        self._answered = [outcome.provider for outcome in findings.outcomes if outcome.response]
+        cost = sum(outcome.cost_usd for outcome in findings.outcomes)
+        super().__init__(self._results, findings.count, [*self._provider_notes(), *notes, *self._list_notes()], cost)
+
+    @property
+    def failed(self) -> bool:
+        return not self._answered
+
+    def heading(self, layout: Layout) -> str:
+        findings = self._findings
+        query = f'"{label(findings.request.query, min(TITLE_CHARS, layout.label_chars))}"'
+        sources = " + ".join(self._answered)
+        if self.failed:
+            return f"The search for {query} failed: no provider answered."
+        if findings.results:
+            shared = sum(len(result.ranks) > 1 for result in findings.results[: layout.entries])
+            agreement = f" ({shared} found by {'both' if len(self._answered) == 2 else 'several'})" if shared else ""
+            return f"{counted(layout.entries, 'result')} for {query} from {sources}{agreement}"
+        if silent := " + ".join(outcome.provider for outcome in findings.outcomes if outcome.failure):
+            return f"Incomplete search for {query}: {sources} gave nothing to show, and {silent} did not answer."
+        if any(findings.removed.values()):
+            return f"The filters removed every result for {query} from {sources}."
+        return f"No results for {query} from {sources}."
+
+    def data(self, layout: Layout) -> dict[str, Any]:
+        outcomes = self._findings.outcomes
+        failures = [failure_data(each.provider, each.failure, layout) for each in outcomes if each.failure]
+        return {
+            "query": clip(self._findings.request.query, layout.label_chars),
+            "providers": [outcome.provider for outcome in outcomes],
+            "results": [entry.data(layout) for entry in self._results[: layout.entries]],
+            "failures": failures[: layout.remarks],
+        }
+
+    def _provider_notes(self) -> Iterator[str]:
+        for outcome in sorted(self._findings.outcomes, key=lambda outcome: not outcome.failure):
+            yield from outcome_notes(outcome)
+
+    def _list_notes(self) -> Iterator[str]:
+        findings = self._findings
+        for name in ("domain", "date"):
+            if removed := {provider: counts[name] for provider, counts in findings.removed.items() if counts[name]}:
+                sources = ", ".join(f"{provider} {number}" for provider, number in removed.items())
+                yield f"the {name} filter removed {counted(sum(removed.values()), 'result')} ({sources})"
+        filters, asked = findings.request.filters, findings.results[: findings.count]
+        if (filters.start or filters.end) and (undated := sum(not result.first("published") for result in asked)):
+            yield f"{counted(undated, 'undated result')} could not be checked against the dates: marked unverified"
+        if findings.request.need_content and (bare := sum(not each.page for each in self._results[: findings.count])):
+            yield f"{counted(bare, 'result')} came without page text; fetch reads any URL"
+
+
+def _without_title(text: str, title: str) -> str:
+    """An excerpt often opens with the title, which is already on the line above."""
+    opening = text.lstrip("# \n")
+    if title and opening.startswith(f"{title}\n"):
+        return opening.removeprefix(title).lstrip(" \n.…") or text
+    return text

@@ -1,0 +1,126 @@
+"""One tool's parameters, its providers' own among them, and a forgiving reading of what a client sends."""
+
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from searchweave.errors import UsageError, did_you_mean
+from searchweave.providers.discovery import Engine, Installed
+from searchweave.text import one_line, well_formed
+from searchweave.tools.parameters import Parameter, Schema, parameters_of
+
+Arguments = TypeVar("Arguments", bound=BaseModel)
+Model = TypeVar("Model", bound=BaseModel)
+
+_INJECTED_BY_CLIENTS = ("wait_for_previous",)
+_OLD_NAMES = {"max_length": "max_chars"}
+_ANY = Parameter((), {"type": "string"})
+_MOST_UNKNOWN_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Signature(Generic[Arguments]):
+    model: type[Arguments]
+    providers: Sequence[Installed] = ()
+
+    @cached_property
+    def own(self) -> dict[str, Parameter]:
+        return {parameter.path[0]: parameter for parameter in parameters_of(self.model)}
+
+    @cached_property
+    def options(self) -> dict[str, tuple[Installed, Parameter]]:
+        """Every installed provider's options, by their names in the schema."""
+        options: dict[str, tuple[Installed, Parameter]] = {}
+        for each in self.providers:
+            model = each.plugin and each.plugin.declaration.options
+            for parameter in parameters_of(model) if model else ():
+                assert model
+                prefixed = "_".join((each.name, *parameter.path)).replace("-", "_")
+                alias = model.model_fields[parameter.path[0]].alias if len(parameter.path) == 1 else None
+                names = [name for name in (alias, prefixed) if name and name not in (*self.own, *options)]
+                options[names[0] if names else f"{prefixed}_option"] = each, parameter
+        return options
+
+    @property
+    def offered(self) -> dict[str, Parameter]:
+        return self.own | {name: parameter for name, (each, parameter) in self.options.items() if each.engine}
+
+    def schema(self) -> Schema:
+        required = [name for name, field in self.model.model_fields.items() if field.is_required()]
+        properties = {name: dict(parameter.schema) for name, parameter in self.offered.items()}
+        return {"type": "object", "properties": properties} | ({"required": required} if required else {})
+
+    def read(self, sent: Mapping[str, Any]) -> Arguments:
+        sent = {new: sent[old] for old, new in _OLD_NAMES.items() if old in sent} | _meant(sent, self.own)
+        values = _repaired(sent, self.own)
+        if isinstance(query := sent.get("query"), str | int | float) and not isinstance(query, bool):
+            # Someone may well search for "null" or 0.
+            is_filler = query == 0 and not self.model.model_fields["query"].is_required()
+            values |= {"query": well_formed(text)} if (text := str(query).strip()) and not is_filler else {}
+        return _validated(self.model, values, self.own)
+
+    def read_options(self, sent: Mapping[str, Any], engine: Engine) -> BaseModel | None:
+        model = engine.plugin.declaration.options
+        parameters = {name: parameter for name, (each, parameter) in self.options.items() if each.engine is engine}
+        return _validated(model, _repaired(sent, parameters), parameters) if model else None
+
+    def ignored(self, sent: Mapping[str, Any], in_use: Container[Engine | None] = ()) -> list[str]:
+        """A note for each argument that has no effect."""
+        names = [
+            name
+            for name, value in sent.items()
+            if name not in self.own and name not in (*_OLD_NAMES, *_INJECTED_BY_CLIENTS) and not name.startswith("_")
+            if (self.options[name][1] if name in self.options else _ANY).repair(value) is not None
+        ]
+        unknown = [name for name in names if name not in self.options]
+        notes = [
+            f"{name} was ignored: it is for {owner.name}, which this call does not use"
+            for name in names
+            if name in self.options and (owner := self.options[name][0]).engine not in in_use
+        ]
+        notes += [
+            f"unknown argument {one_line(well_formed(name), 40)} was ignored{did_you_mean(name.lower(), self.offered)}"
+            for name in unknown[:_MOST_UNKNOWN_NAMED]
+        ]
+        more = len(unknown) - _MOST_UNKNOWN_NAMED
+        return [*notes, f"{more:,} more unknown arguments were ignored"] if more > 0 else notes
+
+
+def _meant(sent: Mapping[str, Any], parameters: Mapping[str, Parameter]) -> dict[str, Any]:
+    """Without a `max_chars` that is only filler, and with several URLs in `url` moved to `urls`."""
+    meant = {name: value for name, value in sent.items() if name != "max_chars" or _ANY.repair(value) is not None}
+    url = meant.get("url")
+    if "urls" in parameters and (isinstance(url, list) or (isinstance(url, str) and url.startswith('["'))):
+        repair = parameters["urls"].repair
+        meant |= {"url": None, "urls": (repair(url) or []) + (repair(meant.get("urls")) or [])}
+    return meant
+
+
+def _repaired(sent: Mapping[str, Any], parameters: Mapping[str, Parameter]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for name, parameter in parameters.items():
+        if name in sent and (value := parameter.repair(sent[name])) is not None:
+            table = values
+            for step in parameter.path[:-1]:
+                table = table.setdefault(step, {})
+            table[parameter.path[-1]] = well_formed(value)
+    return values
+
+
+def _validated(model: type[Model], values: dict[str, Any], parameters: Mapping[str, Parameter]) -> Model:
+    try:
+        return model.model_validate(values, by_alias=False, by_name=True)
+    except ValidationError as error:
+        detail = error.errors(include_input=False)[0]
+    reason = detail["msg"].removeprefix("Value error, ")
+    for name, parameter in parameters.items():
+        if detail["loc"][: len(parameter.path)] == parameter.path:
+            if detail["type"] == "missing":
+                reason = f"it is required; give {parameter.accepts} that is not blank"
+            elif detail["type"].endswith(("_type", "_parsing", "literal_error", "enum", "finite_number")):
+                reason = f"expected {parameter.accepts}"
+            raise UsageError(f"{name}: {reason}")
+    raise UsageError(reason)
