@@ -1,0 +1,135 @@
+"""DeepSeek: `POST /v1/tools/search` and `POST /v1/tools/fetch`."""
+
+from __future__ import annotations
+
+import re
+from datetime import UTC, date, datetime, timedelta, timezone
+from ipaddress import ip_address
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
+
+from searchweave import (
+    Estimate,
+    FetchRequest,
+    FetchResponse,
+    Hit,
+    Provider,
+    ProviderError,
+    ProviderSettings,
+    SearchRequest,
+    SearchResponse,
+    hookimpl,
+)
+from searchweave_deepseek.query import MAX_CHARS, fit_query, shorten
+
+if TYPE_CHECKING:
+    import httpx
+
+CALL_USD = 0.00075
+MAX_COUNT = 50
+BEIJING = timezone(timedelta(hours=8))
+# On fetch these are about the page, and asking again gives the same.
+PAGE_FAULTS = {
+    403: "its policy refuses this address",
+    404: "it found no usable text there",
+    500: "it could not reach the site",
+    504: "the site was too slow for it",
+}
+
+
+class DeepSeekSettings(ProviderSettings):
+    api_key: SecretStr
+    base_url: str = "https://api.deepseek.com"
+
+    @field_validator("base_url")
+    @classmethod
+    def _without_the_api_path(cls, url: str) -> str:
+        return re.sub(r"/v1(/tools)?/*$", "", url)
+
+
+class DeepSeekOptions(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    ori_question: str = Field("", alias="ori_question", description="DeepSeek only: the user's original question.")
+    localization: str = Field("", alias="localization", description="DeepSeek only: an IP address to localise by.")
+
+
+@hookimpl
+def provider() -> Provider:
+    return Provider(
+        name="deepseek", settings=DeepSeekSettings, options=DeepSeekOptions, priority=30, search_rate=100, fetch_rate=25
+    )
+
+
+@hookimpl
+def estimate(request: SearchRequest | FetchRequest) -> Estimate:
+    if isinstance(request, FetchRequest):  # DeepSeek gives up on a slow site after about 30.5 s.
+        return Estimate(cost_usd=CALL_USD, timeout_s=35, slow=True)
+    return Estimate(cost_usd=CALL_USD, timeout_s=8)
+
+
+@hookimpl
+async def search(
+    request: SearchRequest, settings: DeepSeekSettings, options: DeepSeekOptions, http: httpx.AsyncClient
+) -> SearchResponse:
+    query, notes = fit_query(request)
+    body = {"query": query, "count": min(request.count, MAX_COUNT), "need_content": request.need_content}
+    if question := options.ori_question.strip():
+        body["ori_question"] = shorten(question, MAX_CHARS)
+        if len(question) > MAX_CHARS:
+            notes.append(f"ori_question was shortened to its limit of {MAX_CHARS} characters")
+    if options.localization:
+        try:
+            body["localization"] = str(ip_address(options.localization))
+        except ValueError:
+            notes.append(
+                "localization was left out: it must be an IP address; for a language, put lang:en in the query"
+            )
+    rows = (await _post(http, "search", body, settings)).raise_for_status().json()["results"]
+    return SearchResponse.from_rows(rows, _hit, notes=notes, cost_usd=CALL_USD if rows else 0)
+
+
+@hookimpl
+async def fetch(request: FetchRequest, settings: DeepSeekSettings, http: httpx.AsyncClient) -> FetchResponse:
+    reply = await _post(http, "fetch", {"url": request.url}, settings)
+    is_wrong_base_url = reply.status_code == 404 and not reply.content
+    if reply.status_code in PAGE_FAULTS and not is_wrong_base_url:
+        raise ProviderError("unreadable", f"{PAGE_FAULTS[reply.status_code]} (HTTP {reply.status_code})")
+    if is_wrong_base_url:
+        raise ProviderError("unreadable", "HTTP 404 with no reason; if every page fails so, check DEEPSEEK_BASE_URL")
+    page = reply.raise_for_status().json()
+    # Every ASCII punctuation mark arrives with a backslash before it.
+    content = re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", page["content"] or "")
+    return FetchResponse(content=content, title=page.get("title"), cost_usd=CALL_USD if content else 0)
+
+
+async def _post(http: httpx.AsyncClient, tool: str, body: dict[str, Any], settings: DeepSeekSettings) -> httpx.Response:
+    headers = {"Authorization": f"Bearer {settings.api_key.get_secret_value()}"}
+    reply = await http.post(f"/v1/tools/{tool}", json=body, headers=headers)
+    if reply.status_code == 429 and "Retry-After" not in reply.headers:  # Its limits are by the second.
+        raise ProviderError("rate_limit", "HTTP 429: too many requests", retry_after=1)
+    return reply
+
+
+def _hit(row: Any) -> Hit:
+    extras = {name: row.get(name) for name in ("rerank_score", "authority", "site_icon")}
+    return Hit(
+        url=re.sub(r"#\d+$", "", row["url"]),
+        title=re.sub(r"^(.{1,300}) [-|–] \1$", r"\1", row.get("title") or ""),
+        snippet=row.get("snippet"),
+        summary=row.get("summary") or None,
+        content=row.get("content") or None,
+        published=_beijing_day(row.get("date")),
+        site=row.get("site_name"),
+        extras={name: value for name, value in extras.items() if value not in (None, -1, "")},
+    )
+
+
+def _beijing_day(timestamp: Any) -> date | None:
+    """The date is a day, sent as its midnight in Beijing."""
+    try:
+        moment = datetime.fromisoformat(timestamp)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(BEIJING).date()
+    except (TypeError, ValueError, OverflowError):
+        return None
