@@ -1,0 +1,82 @@
+"""The commands and the program's own flags."""
+
+import sys
+from contextlib import redirect_stdout
+from enum import StrEnum
+from importlib import metadata
+from typing import Annotated
+
+import typer
+
+from searchweave.cli import reports, retrieval
+from searchweave.cli.serving import serve_on_stdio
+from searchweave.cli.session import Session
+
+ABOUT = "Search the web and read pages, as an MCP server or from here. With no command, it serves over stdio."
+
+
+class Transport(StrEnum):
+    stdio = "stdio"
+    http = "http"
+
+
+def dispatch(session: Session) -> int:
+    arguments = _in_one_spelling(list(session.arguments))
+    app = _group(ABOUT)
+    app.callback(invoke_without_command=True)(program_flags)
+    app.command()(serve)
+    retrieval.add_commands(app, session, arguments[0])
+    app.command()(reports.status)
+    app.command()(reports.usage)
+    cache = _group("Manage saved text.")
+    cache.command()(reports.clear)
+    app.add_typer(cache, name="cache")
+    try:
+        with redirect_stdout(session.out if "--help" in arguments else sys.stderr):
+            app(arguments, prog_name="searchweave", obj=session)
+    except SystemExit as end:
+        return int(end.code or 0)
+    return 0
+
+
+def program_flags(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", "-v", help="Show the version.")] = False,
+    instructions: Annotated[bool, typer.Option("--instructions", help="Show what the server tells a model.")] = False,
+) -> None:
+    if version:
+        context.obj.say(metadata.version("searchweave"))
+    elif instructions:
+        from searchweave.tools.definitions import INSTRUCTIONS
+
+        context.obj.say(INSTRUCTIONS)
+    else:
+        return
+    raise typer.Exit
+
+
+def serve(
+    context: typer.Context,
+    transport: Annotated[Transport, typer.Option(case_sensitive=False, help="How clients connect.")] = Transport.stdio,
+    host: Annotated[str, typer.Option(help="The address that HTTP listens on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port that HTTP listens on.")] = 3000,
+) -> None:
+    """Run the MCP server."""
+    serve_on_stdio(context.obj)
+
+
+def _group(about: str) -> typer.Typer:
+    # Typer's own tracebacks would show local variables, and so keys.
+    return typer.Typer(help=about, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+def _in_one_spelling(arguments: list[str]) -> list[str]:
+    """`-h` is not left to the parser, which would find one inside a word such as `-site:github.com`."""
+    arguments = ["--help" if argument == "-h" else argument for argument in arguments]
+    first, rest = arguments[0], arguments[1:]
+    if first == "help":
+        return [*rest, "--help"]
+    if first == "version":
+        return ["--version"]
+    is_for_serve = first.startswith("-") and first not in ("--help", "--version", "-v", "--instructions")
+    return ["serve", *arguments] if is_for_serve else arguments

@@ -1,0 +1,149 @@
+"""The `search` and `fetch` commands, whose flags are made from the tools' parameters."""
+
+from __future__ import annotations
+
+import gc
+import inspect
+import re
+from collections.abc import Callable, Mapping
+from itertools import takewhile
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from searchweave.cli.session import Session
+from searchweave.errors import ExpectedError, UsageError, did_you_mean
+
+if TYPE_CHECKING:
+    from searchweave.tools.fitting import Reply
+    from searchweave.tools.parameters import Parameter
+
+_FLAGS = {
+    "need_content": "--content",
+    "include_domains": "--domain",
+    "exclude_domains": "--exclude-domain",
+    "start_published_date": "--after",
+    "end_published_date": "--before",
+}
+
+
+def add_commands(app: typer.Typer, session: Session, wanted: str) -> None:
+    """Only the command that is about to run gets its flags, since making them loads the plugins."""
+
+    def search(words: list[str], as_json: bool, **flags: Any) -> None:
+        """Search the web."""
+        # Words may start with one dash, as in -site:, so the parser passes on whatever it does not know.
+        before_dashes = set(takewhile("--".__ne__, session.arguments))
+        if unknown := next((word for word in words if word.startswith("--") and word in before_dashes), None):
+            raise UsageError(f"no such option: {unknown}{did_you_mean(unknown, [*map(_flag, flags), '--json'])}")
+        _search(session, flags | {"query": " ".join(words)}, as_json)
+
+    def fetch(words: list[str] | None, as_json: bool, **flags: Any) -> None:
+        """Read pages, or read on from a cursor."""
+        _show(session, _call(session, "fetch", flags | {"urls": words}, as_json))
+
+    parameters: dict[str, Parameter] = {}
+    if wanted in ("search", "fetch"):
+        parameters = _parameters(session, wanted)
+    _give_flags(
+        search,
+        Annotated[
+            list[str],
+            typer.Argument(metavar="WORDS", help="The query. site:, -site:, after: and before: act as filters."),
+        ],
+        parameters,
+    )
+    _give_flags(
+        fetch,
+        Annotated[list[str], typer.Argument(metavar="URL", help="Up to 50 pages.", default_factory=list)],
+        parameters,
+    )
+    app.command(context_settings={"ignore_unknown_options": True})(search)
+    app.command()(fetch)
+
+
+def _parameters(session: Session, tool: str) -> dict[str, Parameter]:
+    from searchweave.tools.arguments import FetchArguments, SearchArguments
+    from searchweave.tools.signature import Signature
+
+    if tool == "fetch":
+        return {name: each for name, each in Signature(FetchArguments).own.items() if name not in ("url", "urls")}
+    signature = Signature(SearchArguments, session.installation.registry.installed)
+    options = {name: parameter for name, (_, parameter) in signature.options.items() if name.isidentifier()}
+    return {name: parameter for name, parameter in (signature.own | options).items() if name != "query"}
+
+
+def _give_flags(command: Callable[..., None], words: Any, parameters: Mapping[str, Parameter]) -> None:
+    """Values stay text here, so that they are read exactly as a tool's arguments are."""
+    annotations: dict[str, Any] = {"words": words}
+    for name, parameter in parameters.items():
+        schema, flag = parameter.schema, _flag(name)
+        about = schema.get("description", "") + (f" Takes {parameter.accepts}." if "enum" in schema else "")
+        if schema["type"] == "boolean":
+            negation = f"/--no-{flag[2:]}" if "Default true" in about else ""
+            annotations[name] = Annotated[bool | None, typer.Option(flag + negation, help=about, show_default=False)]
+        elif schema["type"] == "array":
+            annotations[name] = Annotated[
+                list[str] | None, typer.Option(flag, help=f"{about} May be repeated.", metavar="TEXT")
+            ]
+        else:
+            metavar = "DATE" if name.endswith("_date") else "TEXT" if schema["type"] == "string" else "N"
+            annotations[name] = Annotated[str | None, typer.Option(flag, help=about, metavar=metavar)]
+    annotations["as_json"] = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+    defaults = {"words": inspect.Parameter.empty, "as_json": False}
+    command.__annotations__ = annotations
+    command.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+        [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=defaults.get(name))
+            for name, annotation in annotations.items()
+        ]
+    )
+
+
+def _flag(name: str) -> str:
+    return _FLAGS.get(name) or "--" + name.replace("_", "-")
+
+
+def _search(session: Session, sent: dict[str, Any], as_json: bool) -> None:
+    fallback = [] if sent["provider"] else session.installation.registry.keyless_fallback()
+    reply = _call(session, "search", sent | {"provider": fallback or sent["provider"]}, as_json)
+    if fallback and reply.is_error and not as_json and reply.unreachable:
+        raise ExpectedError(
+            f"no key is set, and the keyless service of {fallback[0]} cannot be reached: {reply.unreachable}. "
+            "To see searchweave work with no network, run `uv run nox -s demo` in a clone."
+        )
+    _show(session, reply)
+
+
+def _call(session: Session, tool: str, sent: dict[str, Any], as_json: bool) -> Reply:
+    import asyncio
+
+    from searchweave.app import App
+    from searchweave.tools.toolbox import Caller, Toolbox
+
+    async def call() -> Reply:
+        async with App(session.installation) as app:
+            toolbox = Toolbox(app)
+            return await (toolbox.search if tool == "search" else toolbox.fetch)(sent, Caller(as_json))
+
+    for warning in session.installation.warnings():
+        session.complain(f"warning: {warning}")
+    gc.freeze()
+    gc.enable()
+    try:
+        with session.spinner("Searching" if tool == "search" else "Reading"):
+            # Not asyncio.run, which at its end would wait for a name lookup or a plugin's thread that hangs.
+            return asyncio.new_event_loop().run_until_complete(call())
+    except UsageError as error:
+        raise UsageError(re.sub("|".join(_FLAGS), lambda name: _FLAGS[name[0]], str(error))) from None
+
+
+def _show(session: Session, reply: Reply) -> None:
+    if reply.data is not None:
+        session.say_json(reply.data)
+    else:
+        session.say(reply.text)
+        if session.out.isatty() and 'fetch(cursor="' in reply.text:
+            session.complain("To read on: searchweave fetch --cursor CURSOR")
+    if reply.is_error:
+        raise typer.Exit(1)

@@ -1,0 +1,1 @@
+"""The MCP server. Nothing outside this package imports the SDK."""
