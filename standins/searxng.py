@@ -1,17 +1,11 @@
 """A SearXNG instance's JSON API."""
 
 import re
-from datetime import UTC, datetime
 
+from standins.corpus import pages_about
 from standins.server import Reply, StandIn
 
 ENGINES = ("alpha", "beta")
-PAGES = [
-    ("handbook.example", "{}: a practical guide"),
-    ("wiki.example", "{} - overview"),
-    ("harbour.example", "{} explained"),
-    ("notes.example", "Field notes on {}"),
-]
 HTML = {"Content-Type": "text/html; charset=utf-8"}
 COMMAND = re.compile(r"![\w-]+|:[a-z]{2,3}(-\w\w)?|<\d+")
 
@@ -24,6 +18,10 @@ class Searxng(StandIn):
         self.formats = formats
         self.limiter = limiter
         self.failing = {}
+
+    @property
+    def environment(self):
+        return {"SEARXNG_BASE_URL": self.url}
 
     def respond(self, request):
         params = request.params
@@ -43,28 +41,20 @@ class Searxng(StandIn):
         words = params["q"].split()
         if any(word.startswith("!!") for word in words):
             return Reply("", 302, {"Location": f"{self.url}/elsewhere"})
-        return self._results(" ".join(word for word in words if not COMMAND.fullmatch(word)), "time_range" in params)
-
-    def _results(self, query, recent):
+        query = " ".join(word for word in words if not COMMAND.fullmatch(word))
         engines = [engine for engine in ENGINES if engine not in self.failing]
-        excluded = re.findall(r"-site:(\S+)", query)
-        pages = [(host, "{} explained") for host in re.findall(r"(?<!-)site:(\S+)", query)] or PAGES
-        pages = [page for page in pages if page[0] not in excluded]
-        topic = re.split(r" -?site:", query)[0][:60]
-        published = datetime.now(UTC).isoformat(timespec="seconds") if recent else None
-        rows = [_row(topic, pages, rank, engines, published) for rank in range(12 if pages and engines else 0)]
+        rows = [_row(rank, page, engines) for rank, page in enumerate(pages_about(range(12)), 1) if engines]
         others = {name: [] for name in ("answers", "corrections", "infoboxes", "suggestions")}
         return Reply({"query": query, "results": rows, **others, "unresponsive_engines": list(self.failing.items())})
 
 
-def _row(topic, pages, rank, engines, published):
-    host, title = pages[rank % len(pages)]
+def _row(rank, page, engines):
     return {
-        "url": f"https://{host}/articles/{rank // len(pages) + 1}",
-        "title": title.format(topic),
-        "content": f"An introduction to <b>{topic}</b> &amp; where to read more.",
+        "url": page.url,
+        "title": page.title,
+        "content": f"<b>{page.sentences[-1]}</b>",
         "engine": engines[0],
         "engines": engines,
-        "score": round(len(engines) / (rank + 1), 3),
-        "publishedDate": published,
+        "score": round(len(engines) / rank, 3),
+        "publishedDate": None,
     }

@@ -1,17 +1,12 @@
 """Tavily's /search and /extract, with a key or keyless."""
 
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime, time
 from email.utils import format_datetime
 
+from standins.corpus import page_text, pages_about
 from standins.server import Reply, StandIn
 
 PROMPT = "Sign up now at https://tavily.example/signup or have your agent pay."
-PAGES = [
-    ("harbour.example", "{} explained"),
-    ("handbook.example", "{}: a practical guide"),
-    ("gazette.example", "What changed this year in {}"),
-    ("forum.example", "Common questions about {}"),
-]
 TYPES = {"query": str, "max_results": int, "include_domains": list, "exclude_domains": list}
 
 
@@ -23,6 +18,10 @@ class Tavily(StandIn):
         self.key = key
         self.keyless_allowance = keyless_allowance
         self.unreadable = set()
+
+    @property
+    def environment(self):
+        return {"TAVILY_API_KEY": self.key, "TAVILY_BASE_URL": self.url}
 
     def respond(self, request):
         endpoint = {"/search": self._search, "/extract": self._extract}.get(request.path)
@@ -48,11 +47,8 @@ class Tavily(StandIn):
     def _search(self, query):
         if fault := _fault_in(query):
             return _error(400, fault)
-        included, excluded = query.get("include_domains"), query.get("exclude_domains", [])
-        pages = [(host, "{} explained") for host in included] if included else PAGES
-        pages = [page for page in pages if page[0] not in excluded]
-        ranks = range(query.get("max_results", 10) if pages else 0)
-        body = {"query": query["query"], "images": [], "results": [_row(query, pages, rank) for rank in ranks]}
+        pages = pages_about(range(1, 1 + query.get("max_results", 10)))
+        body = {"query": query["query"], "images": [], "results": [_row(query, *ranked) for ranked in enumerate(pages)]}
         return Reply(body | ({"usage": {"credits": 1}} if query.get("include_usage") else {}))
 
     def _extract(self, query):
@@ -60,7 +56,9 @@ class Tavily(StandIn):
         if not 1 <= len(urls) <= 20 or not 1 <= query.get("timeout", 10) <= 60:
             return _error(400, "Give 1 to 20 URLs and a timeout of 1 to 60 seconds.")
         read = [
-            {"url": url, "title": "A page", "raw_content": _page(url)} for url in urls if url not in self.unreadable
+            {"url": url, "title": "Tide notes", "raw_content": page_text(url)}
+            for url in urls
+            if url not in self.unreadable
         ]
         failed = [{"url": url, "error": "Could not load the page"} for url in urls if url in self.unreadable]
         return Reply({"results": read, "failed_results": failed})
@@ -90,22 +88,13 @@ def _fault_in(query):
     return next((fault for fault, found in faults.items() if found), None)
 
 
-def _row(query, pages, rank):
-    host, title = pages[rank % len(pages)]
-    topic = query["query"][:60]
-    url = f"https://{host}/articles/{rank // len(pages) + 1}"
-    day = date.fromisoformat(query.get("start_date") or query.get("end_date") or "2026-03-05")
-    published = format_datetime(datetime(day.year, day.month, day.day, 8, tzinfo=UTC), usegmt=True)
+def _row(query, rank, page):
+    published = format_datetime(datetime.combine(page.day, time(8), UTC), usegmt=True)
     return {
-        "url": url,
-        "title": title.format(topic),
-        "content": f"The basics of {topic}, with worked examples. [...] Most readers need only the first section.",
+        "url": page.url,
+        "title": page.title,
+        "content": " [...] ".join(page.sentences),
         "score": round(0.9 - rank / 40, 3),
-        "raw_content": _page(url) if query.get("include_raw_content") else None,
+        "raw_content": page_text(page.url) if query.get("include_raw_content") else None,
         **({"published_date": published} if query.get("include_published_date") else {}),
     }
-
-
-def _page(url):
-    sections = (f"## Part {part}\n\nThis part of {url} goes through one more example in full." for part in range(1, 9))
-    return "\n\n".join(["# A page", *sections])

@@ -49,8 +49,8 @@ def test_it_keeps_the_plugin_contract():
 async def test_a_search_gives_as_many_clean_hits_as_were_asked_for(service):
     response = await search(service.url, query="東京 tides", count=3)
     assert (len(response.hits), response.notes) == (3, [])
-    assert response.hits[1].title == "東京 tides: facts & figures"
-    assert response.hits[1].snippet == "Here's what to know about 東京 tides, step by step."
+    assert response.hits[0].snippet == '"Heights are given above chart datum."'
+    assert service.requests[-1].params["q"] == "東京 tides"
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import searchweave_tavily as tavily
 from searchweave import FetchRequest, Filters, ProviderError, SearchRequest
 from searchweave.providers.failures import classify
 from searchweave.testing import check_plugin
+from standins.corpus import page_text, pages_about
 from standins.tavily import PROMPT, Tavily, cap_reached
 
 URL = "https://tavily.test"
@@ -56,13 +57,14 @@ def test_it_keeps_the_plugin_contract():
 
 async def test_a_search_asks_for_dates_and_costs_what_was_billed(service):
     response = await search(service.url, count=3, query="tides site:a.test", terms="東京 tides")
-    assert [hit.published for hit in response.hits] == [date(2026, 3, 5)] * 3
+    assert [hit.published for hit in response.hits] == [page.day for page in pages_about([1, 2, 3])]
     assert (response.cost_usd, response.notes, response.hits[0].content) == (0.008, [], None)
     assert service.requests[-1].json["query"] == "東京 tides"
 
 
 async def test_page_text_comes_when_it_is_needed(service):
-    assert (await search(service.url, need_content=True)).hits[0].content.startswith("# A page")
+    hit = (await search(service.url, need_content=True)).hits[0]
+    assert hit.content == page_text(hit.url)
 
 
 async def test_with_no_key_it_uses_the_keyless_mode_for_nothing(service):
@@ -127,7 +129,7 @@ async def test_a_reply_with_no_list_is_empty_only_if_it_answers_a_search(route):
 
 async def test_fetch_reads_the_whole_page(service):
     page = await fetch(service.url)
-    assert (page.title, page.content.count("## Part")) == ("A page", 8)
+    assert (page.title, page.content) == ("Tide notes", page_text(PAGE))
     assert "query" not in service.requests[-1].json
 
 
@@ -194,7 +196,7 @@ def test_the_first_command_searches_with_no_key_until_the_cap(monkeypatch):
         first, capped = run("tides"), run("currents")
 
     assert (first.returncode, capped.returncode, len(service.requests)) == (0, 1, 2)
-    assert "tides explained" in first.stdout
+    assert "How tides are predicted" in first.stdout
     for output in (first.stdout, capped.stdout):
         assert "TAVILY_API_KEY" in output
         assert "tavily.example" not in output
