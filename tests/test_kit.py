@@ -217,6 +217,17 @@ def test_the_import_is_checked_even_when_the_test_imported_the_plugin_first(inst
     assert sys.modules["acme"] is module
 
 
+def test_the_whole_package_behind_the_entry_point_is_checked(install, tmp_path):
+    package = tmp_path / "acme_package"
+    package.mkdir()
+    (package / "__init__.py").write_text("import socket; socket.getaddrinfo('127.0.0.1', 80)")
+    (package / "hooks.py").write_text(ACME)
+    install(ACME)
+    module = importlib.import_module("acme_package.hooks")
+    assert "loading it tried to reach 127.0.0.1" in problems("acme_package.hooks")[-1]
+    assert sys.modules["acme_package"].hooks is module
+
+
 def test_the_kit_needs_no_test_library(install, tmp_path):
     script = (
         "import sys; sys.modules.update(pytest=None, respx=None)\n"

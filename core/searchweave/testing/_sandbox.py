@@ -3,6 +3,7 @@
 import io
 import logging
 import pkgutil
+import re
 import socket
 import sys
 from collections.abc import Iterator
@@ -63,8 +64,8 @@ def _logging_to(stream: io.StringIO) -> Iterator[None]:
 
 @contextmanager
 def imported_afresh(name: str) -> Iterator[object]:
-    """What an entry point's value names, with its import run again even if the test has imported it."""
-    package = name.partition(":")[0]
+    """What an entry point's value names, with its whole package imported again even if the test has imported it."""
+    package = re.split("[.:]", name)[0]
 
     def forget() -> dict[str, Any]:
         return {
