@@ -52,6 +52,6 @@ def _is_fake(host: Host) -> bool:
 def _refusal(host: Host, reason: str) -> ProviderError:
     if _is_fake(host):
         reason += f" (a fake-IP proxy's {FAKE_IPS} is read only through a host name)"
-    return ProviderError(
-        "unreadable", f"refused: {host.name} {reason}; the user can admit it with SEARCHWEAVE_PRIVATE_HOSTS"
-    )
+    entry = f"[{host.name}]:{host.port}" if ":" in host.name else f"{host.name}:{host.port}"
+    remedy = f"the user can admit it by adding {entry} to SEARCHWEAVE_PRIVATE_HOSTS"
+    return ProviderError("unreadable", f"refused: {host.name} {reason}; {remedy}")

@@ -136,7 +136,7 @@ async def test_admitting_a_host_admits_no_other_host_or_port(web):
     web.names["wiki"] = ["10.0.0.1"]
     web.redirects = {"/out": "http://10.0.0.1:8080/"}
     assert (await web.fetch("http://wiki:8080/", "wiki:8080")).content == "the page"
-    assert "refused" in await web.refusal("http://wiki:9090/", "wiki:8080")
+    assert "adding wiki:9090 to" in await web.refusal("http://wiki:9090/", "wiki:8080")
     assert "refused" in await web.refusal("http://wiki:8080/out", "wiki:8080")
 
 
