@@ -1,5 +1,6 @@
-"""An MCP client on stdio that does little but keep time, and the table that results are printed in."""
+"""An MCP client on stdio that does little but keep time, and the rounds and table that benchmarks share."""
 
+import argparse
 import asyncio
 import itertools
 import json
@@ -118,6 +119,12 @@ class Row(NamedTuple):
         ratio = value / reference
         measured, against = f"{value:,.1f} {unit}", f"{against}: {reference:,.1f} {unit}"
         return cls(measure, measured, against, f"{ratio:.3f}", f"at most {most} x", ratio <= most)
+
+
+def command_line(description):
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--rounds", type=int, choices=range(1, 101), default=10, metavar="1-100")
+    return parser
 
 
 async def print_table(rows, rounds):

@@ -6,7 +6,6 @@ Providers are stand-ins on loopback, in another process. Rate limits are off, ev
 and all plugins are loaded. Figures are medians of interleaved rounds after a warm-up. Exits 1 if a target is missed.
 """
 
-import argparse
 import asyncio
 import itertools
 import re
@@ -15,7 +14,7 @@ import sys
 import time
 from statistics import median
 
-from benchmarks.driver import BASELINE, SEARCHWEAVE, Row, interleaved, launched, new_user, print_table
+from benchmarks.driver import BASELINE, SEARCHWEAVE, Row, command_line, interleaved, launched, new_user, print_table
 from benchmarks.upstream import RESULTS, upstream_process
 from searchweave.settings import Settings
 
@@ -170,14 +169,11 @@ async def rows(names, providers, rounds):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = command_line(__doc__)
     parser.add_argument("measures", nargs="*", metavar="MEASURE", help=f"{', '.join(MEASURES)}; all by default")
-    parser.add_argument("--rounds", type=int, default=10)
     arguments = parser.parse_args()
     if unknown := set(arguments.measures) - MEASURES.keys():
         parser.error(f"no measure is named {', '.join(sorted(unknown))}; there are {', '.join(MEASURES)}")
-    if arguments.rounds < 1:
-        parser.error("--rounds must be at least 1")
     with upstream_process() as providers:
         measured = rows(arguments.measures or MEASURES, providers, arguments.rounds)
         return asyncio.run(print_table(measured, arguments.rounds))
