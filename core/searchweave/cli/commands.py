@@ -2,22 +2,16 @@
 
 import sys
 from contextlib import redirect_stdout
-from enum import StrEnum
 from importlib import metadata
 from typing import Annotated
 
 import typer
 
 from searchweave.cli import reports, retrieval
-from searchweave.cli.serving import serve_on_stdio
+from searchweave.cli.serve_command import serve
 from searchweave.cli.session import Session
 
 ABOUT = "Search the web and read pages, as an MCP server or from here. With no command, it serves over stdio."
-
-
-class Transport(StrEnum):
-    stdio = "stdio"
-    http = "http"
 
 
 def dispatch(session: Session) -> int:
@@ -53,16 +47,6 @@ def program_flags(
     else:
         return
     raise typer.Exit
-
-
-def serve(
-    context: typer.Context,
-    transport: Annotated[Transport, typer.Option(case_sensitive=False, help="How clients connect.")] = Transport.stdio,
-    host: Annotated[str, typer.Option(help="The address that HTTP listens on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=1, max=65535, help="The port that HTTP listens on.")] = 3000,
-) -> None:
-    """Run the MCP server."""
-    serve_on_stdio(context.obj)
 
 
 def _group(about: str) -> typer.Typer:

@@ -14,3 +14,17 @@ def serve_on_stdio(session: Session) -> None:
     from searchweave.server.stdio import serve_stdio
 
     launch(session.installation, lambda server: serve_stdio(server, requests, replies))
+
+
+def serve_on_http(session: Session, host: str, port: int, *, stateless: bool) -> None:
+    from searchweave.server.http_access import Access, listen
+
+    installation = session.installation
+    installation.registry.check_fit_to_serve()
+    access = Access.of(installation, host)
+    with listen(host, port, access) as listener:
+        from searchweave.server.http import serve_http
+        from searchweave.server.launch import launch
+
+        settings = installation.settings
+        launch(installation, lambda server: serve_http(server, settings, access, listener, stateless=stateless))
