@@ -69,7 +69,7 @@ class Reservation(NamedTuple):
 
 
 class Backend(Protocol):
-    """Called from one thread. Each method is atomic across processes, and raises `StoreError` when it cannot work."""
+    """Each method may block, is atomic across processes, and raises `StoreError` when it cannot work."""
 
     def save(self, texts: Sequence[Text], limits: Limits, now: float) -> None:
         """Admit texts that fit the limits, evicting expired ones, then leftovers, then the least recently read."""

@@ -7,8 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from searchweave.config import variable
+from searchweave.errors import ConfigError
 from searchweave.redaction import without_credentials
 from searchweave.store.backend import Backend, StoreError
 
@@ -18,13 +20,17 @@ REST_S = 5
 SWEEP_EVERY_S = 30
 # Backends give up far sooner; this is for a disk or a name server that never answers.
 HUNG_S = 10
+# SQLite has one thread. Redis has several, so that calls do not wait for each other's round trips.
+REDIS_THREADS = 8
 
 
 class Store:
     def __init__(self, setting: str | None, now: Callable[[], float]) -> None:
         self._setting = setting
         self._now = now
-        self._worker = ThreadPoolExecutor(max_workers=1, thread_name_prefix="store")
+        self._redis = _redis_at(setting) if setting and "://" in setting else None
+        self._workers = ThreadPoolExecutor(REDIS_THREADS if self._redis else 1, thread_name_prefix="store")
+        self._running: set[asyncio.Future[Any]] = set()
         self._used = False
         self._resting_until = 0.0
         self._reason = ""
@@ -47,15 +53,19 @@ class Store:
         return None
 
     async def run(self, operation: Callable[[Backend], Result]) -> Result:
-        """Operations run one at a time, in the order asked, and raise `StoreError` if the store cannot be used."""
+        """Raises `StoreError` if the store cannot be used. Operations that overlap may run in any order."""
         if trouble := self.trouble:
             raise StoreError(trouble)
         self._used = True
+        running = asyncio.get_running_loop().run_in_executor(self._workers, self._in_worker, operation)
+        self._running.add(running)
         try:
             async with asyncio.timeout(HUNG_S):
-                return await asyncio.get_running_loop().run_in_executor(self._worker, self._in_worker, operation)
+                return await running
         except TimeoutError:
             raise self._rest("it does not answer") from None
+        finally:
+            self._running.remove(running)
 
     def run_once(self, operation: Callable[[Backend], Result]) -> Result:
         """For a command that has no event loop and nothing else to do with the store."""
@@ -74,12 +84,16 @@ class Store:
     async def close(self) -> None:
         if self._used:
             await self.sweep()
-            closed = asyncio.get_running_loop().run_in_executor(self._worker, lambda: self._backend.close())
+            if self._running:  # The last of the spend record may be on its way.
+                await asyncio.wait(self._running, timeout=1)
+            closed = asyncio.get_running_loop().run_in_executor(self._workers, lambda: self._backend.close())
             await asyncio.wait([closed], timeout=1)
-        self._worker.shutdown(wait=False)
+        self._workers.shutdown(wait=False)
 
     @cached_property
     def _backend(self) -> Backend:
+        if self._redis:
+            return self._redis
         from searchweave.store.sqlite import Sqlite
 
         return Sqlite(None if self.location == "memory" else Path(self.location))
@@ -95,3 +109,14 @@ class Store:
     def _rest(self, reason: str) -> StoreError:
         self._reason, self._resting_until = reason, self._now() + REST_S
         return StoreError(self.trouble)
+
+
+def _redis_at(url: str) -> Backend:
+    try:
+        from searchweave.store.redis import Redis
+
+        return Redis(url)
+    except ModuleNotFoundError:
+        raise ConfigError(f"{variable('store')} names Redis; install searchweave with the extra [redis]") from None
+    except ValueError as error:
+        raise ConfigError(f"{variable('store')}: {error}") from None

@@ -1,0 +1,143 @@
+-- The store's operations, each atomic because Redis runs one script at a time. ARGV is the prefix of every key, the
+-- operation's name, and its arguments. Format 1; a change needs a new prefix, and must carry the spend record over.
+--
+--   text:ID        hash  url, title, provider, total_length, expires_at, leftover, and chunks under 0, 1, ...
+--   answer:KEY     hash  body, stored_at, expires_at
+--   KIND-expiry    zset  for each of those two kinds: when each entry expires,
+--   KIND-order     zset  which is evicted first,
+--   KIND-sizes     hash  and the bytes of each, with their sum under "#bytes" and a count of uses under "#uses"
+--   tallies        hash  "DAY COLUMN PROVIDER" to a number
+--   spend          hash  DAY to what all providers cost
+--   reservations   zset  "DAY AMOUNT ID", by expiry
+--
+-- Only the first two hold text, and they carry Redis's own expiry, so they go even if nobody sweeps.
+
+local prefix, position = ARGV[1], 2
+
+local function take()
+    position = position + 1
+    return ARGV[position]
+end
+
+local function entry(kind, id) return prefix .. kind .. ":" .. id end
+local function expiry(kind) return prefix .. kind .. "-expiry" end
+local function order(kind) return prefix .. kind .. "-order" end
+local function sizes(kind) return prefix .. kind .. "-sizes" end
+local function number_at(key, field) return tonumber(redis.call("HGET", key, field)) or 0 end
+
+local function drop(kind, id)
+    redis.call("UNLINK", entry(kind, id))
+    redis.call("ZREM", expiry(kind), id)
+    redis.call("ZREM", order(kind), id)
+    redis.call("HINCRBY", sizes(kind), "#bytes", 0 - number_at(sizes(kind), id))
+    redis.call("HDEL", sizes(kind), id)
+end
+
+local function drop_expired(kind, now)
+    for _, id in ipairs(redis.call("ZRANGEBYSCORE", expiry(kind), "-inf", now)) do drop(kind, id) end
+end
+
+local function evict_down_to(kind, entries, bytes)
+    while redis.call("ZCARD", order(kind)) > entries or number_at(sizes(kind), "#bytes") > bytes do
+        local id = redis.call("ZRANGE", order(kind), 0, 0)[1]
+        if not id then return redis.call("UNLINK", sizes(kind)) end
+        drop(kind, id)
+    end
+end
+
+-- Uses are counted, not timed, so the replicas' clocks cannot upset the order. Leftovers sort below every page.
+local function mark_used(kind, id, leftover)
+    local use = redis.call("HINCRBY", sizes(kind), "#uses", 1)
+    redis.call("ZADD", order(kind), leftover == "1" and use - 2 ^ 52 or use, id)
+end
+
+-- Takes an entry from the arguments, as `_entry` in redis.py lays it out.
+local function admit(kind)
+    local id, size, expires_at, lifetime_ms, fields = take(), take(), take(), take(), take()
+    local key = entry(kind, id)
+    if redis.call("HEXISTS", sizes(kind), id) == 1 then drop(kind, id) end
+    redis.call("HSET", key, "expires_at", expires_at)
+    for _ = 1, tonumber(fields) do redis.call("HSET", key, take(), take()) end
+    mark_used(kind, id, redis.call("HGET", key, "leftover"))
+    redis.call("ZADD", expiry(kind), expires_at, id)
+    redis.call("HSET", sizes(kind), id, size)
+    redis.call("HINCRBY", sizes(kind), "#bytes", size)
+    redis.call("PEXPIRE", key, lifetime_ms)
+end
+
+local function is_live(kind, id, now)
+    if number_at(entry(kind, id), "expires_at") > tonumber(now) then return true end
+    pcall(drop_expired, kind, now) -- A server that cannot be written can still be read.
+    return false
+end
+
+local operations = {}
+
+function operations.save()
+    local now, entries, bytes = take(), take(), take()
+    drop_expired("text", now)
+    evict_down_to("text", tonumber(entries), tonumber(bytes))
+    while position < #ARGV do admit("text") end
+end
+
+function operations.read()
+    local id, now, first, stop = take(), take(), take(), take()
+    if not is_live("text", id, now) then return end
+    local key = entry("text", id)
+    local reply = redis.call("HMGET", key, "url", "title", "provider", "total_length", "expires_at", "leftover")
+    pcall(mark_used, "text", id, reply[6])
+    for number = tonumber(first), tonumber(stop) - 1 do
+        local chunk = redis.call("HGET", key, number)
+        if not chunk then break end
+        table.insert(reply, chunk)
+    end
+    return reply
+end
+
+function operations.remember()
+    local now, bytes = take(), take()
+    drop_expired("answer", now)
+    admit("answer")
+    evict_down_to("answer", math.huge, tonumber(bytes))
+end
+
+function operations.recall()
+    local key, now = take(), take()
+    if is_live("answer", key, now) then return redis.call("HMGET", entry("answer", key), "body", "stored_at") end
+end
+
+function operations.reserve()
+    local reservation, expires_at, budget, now = take(), take(), take(), take()
+    local key = prefix .. "reservations"
+    local day, amount = string.match(reservation, "(%S+) (%d+)")
+    local taken = number_at(prefix .. "spend", day) + amount
+    for _, other in ipairs(redis.call("ZRANGEBYSCORE", key, "(" .. now, "+inf")) do
+        local other_day, other_amount = string.match(other, "(%S+) (%d+)")
+        if other_day == day then taken = taken + other_amount end
+    end
+    if taken > tonumber(budget) then return 0 end
+    redis.call("ZADD", key, expires_at, reservation)
+    redis.call("ZREMRANGEBYSCORE", key, "-inf", now)
+    return 1
+end
+
+function operations.record()
+    for _ = 1, tonumber(take()) do redis.call("ZREM", prefix .. "reservations", take()) end
+    while position < #ARGV do
+        local day, column, provider, amount = take(), take(), take(), take()
+        redis.call("HINCRBY", prefix .. "tallies", day .. " " .. column .. " " .. provider, amount)
+        if column == "spend" then redis.call("HINCRBY", prefix .. "spend", day, amount) end
+    end
+end
+
+function operations.usage()
+    return redis.call("HGETALL", prefix .. "tallies")
+end
+
+function operations.sweep()
+    local now = take()
+    drop_expired("text", now)
+    drop_expired("answer", now)
+end
+
+return operations[ARGV[2]]()

@@ -1,0 +1,143 @@
+"""The store in Redis or Valkey, which replicas share. Each operation is one round trip, to the script in redis.lua."""
+
+import math
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import chain, product
+from pathlib import Path
+from typing import Any
+
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from searchweave.redaction import MASK
+from searchweave.store.backend import (
+    MAX_ANSWER_BYTES,
+    PATIENCE_S,
+    Answer,
+    Limits,
+    Reservation,
+    StoreError,
+    Tally,
+    Text,
+    chunk_range,
+    joined,
+)
+
+PREFIX = "searchweave:1:"
+
+Argument = bytes | str | float
+
+
+class Redis:
+    """Safe to call from several threads."""
+
+    def __init__(self, url: str) -> None:
+        """Does not connect. A `ValueError` says what is wrong with the URL, and quotes none of it."""
+        _check_address(url)
+        try:
+            self._pool = redis.ConnectionPool.from_url(
+                url,
+                protocol=2,
+                socket_timeout=PATIENCE_S,
+                socket_connect_timeout=PATIENCE_S,
+                socket_keepalive=True,
+                retry=Retry(NoBackoff(), 0),
+            )
+            self._pool.connection_kwargs["decode_responses"] = False
+            self._pool.connection_class(**self._pool.connection_kwargs)  # Fails on an unknown option.
+        except (redis.RedisError, TypeError, ValueError):
+            raise ValueError("an option after the ? is unknown or has a wrong value") from None
+        source = Path(__file__).with_suffix(".lua").read_text("utf-8")
+        self._script = redis.Redis(connection_pool=self._pool).register_script(source)
+
+    def save(self, texts: Sequence[Text], limits: Limits, now: float) -> None:
+        entries: list[Argument] = []
+        room = limits.max_bytes
+        for text in texts:
+            size = text.size
+            fields: dict[str, Argument] = {
+                "url": text.url,
+                "title": text.title,
+                "provider": text.provider,
+                "total_length": text.total_length,
+                "leftover": int(text.leftover),
+                **{str(number): chunk for number, chunk in enumerate(text.chunks())},
+            }
+            entries += _entry(text.id.hex(), size, text.expires_at, now, fields)
+            room -= size
+        self._run("save", now, limits.max_entries - len(texts), room, *entries)
+
+    def read(self, text_id: bytes, offset: int, length: int, now: float) -> Text | None:
+        wanted = chunk_range(offset, length, sys.maxsize)
+        if not (reply := self._run("read", text_id.hex(), now, wanted.start, wanted.stop)):
+            return None
+        url, title, provider, total_length, expires_at, leftover = (field.decode() for field in reply[:6])
+        body = joined(reply[6:], offset, length)
+        return Text(text_id, url, title, provider, body, int(total_length), float(expires_at), leftover == "1", offset)
+
+    def remember(self, key: str, body: bytes, now: float, expires_at: float) -> None:
+        entry = _entry(key, len(body), expires_at, now, {"body": body, "stored_at": now})
+        self._run("remember", now, MAX_ANSWER_BYTES, *entry)
+
+    def recall(self, key: str, now: float) -> Answer | None:
+        reply = self._run("recall", key, now)
+        return Answer(reply[0], float(reply[1])) if reply else None
+
+    def reserve(self, reservation: Reservation, budget: int, now: float) -> bool:
+        return bool(self._run("reserve", _member(reservation), reservation.expires_at, budget, now))
+
+    def record(self, tallies: Sequence[Tally], settled: Sequence[Reservation]) -> None:
+        additions: list[Argument] = []
+        for tally, column in product(tallies, Tally._fields[2:]):
+            additions += [tally.day, column, tally.provider, getattr(tally, column)]
+        self._run("record", len(settled), *map(_member, settled), *additions)
+
+    def usage(self) -> list[Tally]:
+        reply = self._run("usage")
+        rows: defaultdict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+        for field, amount in zip(reply[::2], reply[1::2], strict=True):
+            day, column, provider = field.decode().split(" ", 2)
+            rows[day, provider][column] = int(amount)
+        return sorted(Tally(day, provider, **columns) for (day, provider), columns in rows.items())
+
+    def sweep(self, now: float) -> None:
+        self._run("sweep", now)
+
+    def clear(self) -> None:
+        self._run("sweep", "+inf")
+
+    def close(self) -> None:
+        self._pool.disconnect()
+
+    def _run(self, operation: str, *arguments: Argument) -> Any:
+        try:
+            return self._script(args=[PREFIX, operation, *arguments])
+        except (redis.RedisError, OSError, UnicodeError) as error:
+            self._pool.disconnect(inuse_connections=False)  # The idle ones would each fail in their turn.
+            reason = str(error).partition(" script: ")[0].rstrip(".")
+            password = self._pool.connection_kwargs.get("password")
+            raise StoreError(reason.replace(password, MASK) if password else reason) from None
+
+
+def _check_address(url: str) -> None:
+    """The client would take part of such a password for the host, and a mistyped database for number 0."""
+    address = re.fullmatch(r"rediss?://([^/?#\[\]]*@)?(\[[^]]+\]|[^/?#@:]+)(:(?P<port>\d+))?(/\d*/?)?(\?[^@#]*)?", url)
+    if not address or int(address["port"] or 0) > 65535:
+        raise ValueError(
+            "it should look like redis://USER:PASSWORD@HOST:PORT/NUMBER, with any / ? # [ ] in the password "
+            "percent-encoded"
+        )
+
+
+def _entry(name: str, size: int, expires_at: float, now: float, fields: Mapping[str, Argument]) -> list[Argument]:
+    """Redis is given a lifetime, not a time, since its clock may differ from ours."""
+    lifetime_ms = math.ceil((expires_at - now) * 1000)
+    return [name, size, expires_at, lifetime_ms, len(fields), *chain.from_iterable(fields.items())]
+
+
+def _member(reservation: Reservation) -> str:
+    return f"{reservation.day} {reservation.amount} {reservation.id}"
