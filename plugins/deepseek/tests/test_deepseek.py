@@ -1,0 +1,136 @@
+"""DeepSeek's request and reply mappings, through the real tools."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from searchweave import Filters, SearchRequest
+from searchweave.errors import UsageError
+from searchweave.search.filters import combine
+from searchweave.testing import check_plugin
+from searchweave_deepseek.query import fit_query
+from tests.harness import serving
+
+ROW = {
+    "url": "https://example.org/tides/#content#1",
+    "title": "Tides - Tides",
+    "snippet": "Vec<T> and function(x) => { stay",
+    "summary": "",
+    "content": "",
+    "site_name": "Example Harbour",
+    "site_icon": "https://example.org/icon",
+    "date": "2026-03-04T16:00:00+00:00",
+    "rerank_score": 2.07,
+    "authority": -1,
+}
+
+
+@pytest.fixture
+def api(respx_mock, monkeypatch):
+    monkeypatch.setenv("DEEPSEEK_API_KEY", "deepseek-test-key")
+    monkeypatch.setenv("DEEPSEEK_BASE_URL", "http://127.0.0.1:1/gateway")
+    monkeypatch.setenv("SEARCHWEAVE_OUTPUT", "json")
+    route = respx_mock.post(url__regex="^http://127.0.0.1:1/gateway/v1/tools/(search|fetch)$")
+    return route.respond(json={"results": [ROW]})
+
+
+def sent(api):
+    return json.loads(api.calls.last.request.content)
+
+
+async def call(tool, *positional, **arguments):
+    async with serving() as tools:
+        return (await getattr(tools, tool)(*positional, **arguments)).data
+
+
+def test_it_passes_the_kit():
+    assert len(check_plugin("searchweave_deepseek", {"results": [ROW]})) == 1
+
+
+@pytest.mark.parametrize("ending", ["", "/", "/v1", "/v1/", "/v1/tools"])
+async def test_the_base_url_keeps_its_prefix_and_may_end_in_the_api_path(api, monkeypatch, ending):
+    monkeypatch.setenv("DEEPSEEK_BASE_URL", f"http://127.0.0.1:1/gateway{ending}")
+    await call("search", count=100, ori_question="Why?", localization="203.0.113.9")
+    assert api.calls.last.request.headers["authorization"] == "Bearer deepseek-test-key"
+    options = {"ori_question": "Why?", "localization": "203.0.113.9"}
+    assert sent(api) == {"query": "tides", "count": 50, "need_content": False, **options}
+
+
+async def test_a_row_is_cleaned_and_dated_in_beijing(api):
+    (result,) = (await call("search"))["results"]
+    assert (result["url"], result["title"]) == ("https://example.org/tides/#content", "Tides")
+    assert (result["published"], result["site"], result["snippet"]) == ("2026-03-05", "Example Harbour", ROW["snippet"])
+    assert result["extras"] == {"deepseek": {"rerank_score": 2.07, "site_icon": "https://example.org/icon"}}
+
+
+async def test_null_fields_cost_no_row_and_an_empty_list_costs_no_money(api):
+    api.respond(json={"results": [dict.fromkeys(ROW) | {"url": "https://a.test/"}]})
+    found = await call("search", "first", need_content=True)
+    assert (len(found["results"]), found["cost_usd"]) == (1, 0.00075)
+    api.respond(json={"results": []})
+    assert (await call("search", "second"))["cost_usd"] == 0
+
+
+@pytest.mark.parametrize(
+    ("typed", "arguments", "expected"),
+    [
+        ('"spring tide" -moon lang:en after:2025 site:a.test OR site:b.test', {}, None),
+        ("🙂" * 128, {}, None),
+        ("tides", {"include_domains": ["a.test", "b.test/x"]}, "tides site:a.test OR site:b.test/x"),
+        ("tides -site:a.test", {"exclude_domains": ["b.test"]}, "tides -site:a.test -site:b.test"),
+        ("tides after:2025", {"end_published_date": "2026-02"}, "tides after:2025 before:2026-02-28"),
+        ("tides", {"start_published_date": "2026"}, "tides after:2026-01-01"),
+        ("tides", {"include_domains": [f"site{n}.test" for n in range(20)]}, "tides"),
+        ("tides (site:a.test OR site:b.test)", {}, "tides site:a.test OR site:b.test"),
+    ],
+)  # fmt: skip
+async def test_a_query_that_fits_goes_as_typed_with_the_filters_that_fit(api, typed, arguments, expected):
+    found = await call("search", typed, **arguments)
+    assert sent(api)["query"] == (expected or typed)
+    assert not any("shortened" in note for note in found["notes"])
+
+
+async def test_a_long_query_loses_words_and_keeps_its_operators(api):
+    found = await call("search", "harbour " * 25 + "site:example.org -moon lang:en")
+    assert sent(api)["query"] == "harbour " * 12 + "site:example.org -moon lang:en"
+    assert "shortened to its limit of 128" in found["notes"][0]
+
+
+async def test_options_that_deepseek_would_refuse_are_mended_with_a_note(api):
+    found = await call("search", ori_question="🙂" * 200, localization="en-US")
+    assert sent(api)["ori_question"] == "🙂" * 128
+    assert "localization" not in sent(api)
+    assert [note.split()[1] for note in found["notes"]] == ["ori_question", "localization"]
+    await call("search", ori_question="  ")
+    assert "ori_question" not in sent(api)
+
+
+DOMAINS = st.lists(st.from_regex(r"[a-z]{1,60}\.test(/[a-z]{1,90})?", fullmatch=True), max_size=8)
+WORDS = st.text(min_size=1, max_size=150) | st.sampled_from(['"', "OR", "-x", "lang:en", "site:a.test", "after:2020"])
+
+
+@given(st.lists(WORDS, min_size=1, max_size=30), DOMAINS, DOMAINS, st.none() | st.dates())
+def test_no_query_is_blank_or_over_128_characters(words, included, excluded, start):
+    query = " ".join(["tides", *words]).strip()
+    try:
+        terms, filters = combine(query, Filters(include_domains=included, exclude_domains=excluded, start=start))
+    except UsageError:
+        return
+    fitted, _ = fit_query(SearchRequest(query=query, terms=terms, filters=filters))
+    assert 0 < len(fitted.strip()) <= len(fitted) <= 128
+
+
+async def test_fetched_text_is_unescaped_before_it_is_measured(api):
+    api.respond(json={"title": r"a\.b", "content": r"\# C\:\\Tides \(4\.2 m\)\\\."})
+    (page,) = (await call("fetch", "https://example.org/"))["pages"]
+    assert (page["title"], page["content"]) == (r"a\.b", r"# C:\Tides (4.2 m)\.")
+    assert page["pagination"]["total_length"] == len(page["content"])
+
+
+@pytest.mark.parametrize("status", [403, 404, 500, 504])
+async def test_a_page_that_it_cannot_read_is_not_asked_for_again(api, status):
+    api.respond(status, json={"error": {"message": "failed to fetch URL"}})
+    (failure,) = (await call("fetch", "https://example.org/"))["failures"]
+    assert (failure["kind"], failure["retryable"], api.call_count) == ("unreadable", False, 1)
