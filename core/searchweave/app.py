@@ -31,7 +31,7 @@ class App:
     def __init__(self, installation: Installation, now: Callable[[], float] = time.time) -> None:
         self.installation = installation
         self.settings = settings = installation.settings
-        self.proxies = Proxies.choose(settings.proxy, settings.no_proxy, getproxies())
+        self.proxies = Proxies.choose(settings.proxy, [*settings.no_proxy, *settings.private_hosts], getproxies())
         self.store = Store(settings.store, now)
         self.shelf = Shelf(self.store, settings, now)
         self.ledger = Ledger(self.store, settings.daily_budget_usd, now)

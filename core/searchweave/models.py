@@ -43,8 +43,10 @@ class ProviderSettings(_Value):
     @field_validator("base_url")
     @classmethod
     def _is_web_address(cls, url: str) -> str:
-        if url:
-            Host.of(url)
+        try:
+            Host.of(url or "http://unset")
+        except ValueError:
+            raise ValueError("it should be a whole address that starts with http:// or https://") from None
         return url.rstrip("/")
 
 

@@ -7,8 +7,8 @@ SAMPLE_CHARS = 20_000
 # Sizes are in UTF-8 bytes without link targets, which makes Chinese and English comparable.
 LONGEST_WALL = 2500
 LONGEST_NOTICE_SENTENCE = 260
-# A page with this much prose beside the notice is real.
-ENOUGH_PROSE = 300
+# A page that has this much of its own to say, for each notice in it, is real.
+PROSE_PER_NOTICE = 160
 
 GARBLED = "binary or garbled text"
 _NOTICES = {
@@ -16,10 +16,11 @@ _NOTICES = {
         r"just a moment(\.\.\.|…|$)|attention required|pardon our interruption|access to this page has been denied"
         r"|checking (your browser|if the site connection)|(verify|verifying|confirm|prove)( that)? you('re| are)"
         r" (a human|human|not a (ro)?bot)|^are you a (robot|human)|unusual (traffic|activity) from your"
-        r"|please (complete|solve|enter) the (security check|captcha|challenge|characters)|press (&|and) hold"
+        r"|(^|please )(complete|solve|enter) the (security check|captcha|challenge|characters)|press (&|and) hold"
         r"|review the security of your connection|performing security verification|you('ve| have) been blocked"
         r"|(make|making) sure you're not a (ro)?bot|^(403 )?(access denied|forbidden)\W*$|request unsuccessful"
         r"|you don't have permission to access|ray id:|^(human|security) (verification|check)\W*$"
+        r"|^(429 )?too many requests\W*$"
         r"|^(百度)?(安全|人机|人機)[验驗][证證]\W*$|(请|請).{0,8}(完成|进行|進行|通过|通過|输入|輸入).{0,8}[验驗][证證]"
         r"|完成[验驗][证證][后後]"
         r"|[环環]境[异異]常|([访訪][问問]|[请請]求)([过過][于於]|太)[频頻]繁|[拖滑][动動].{0,4}滑[块塊]"
@@ -33,13 +34,15 @@ _NOTICES = {
     "a login wall": (
         r"(sign|log) ?in (or \w+( \w+){0,2} )?to (continue|view|see|read|access)|please (sign|log) ?in\b"
         r"|you (must|need to) (be (logged|signed) in|(log|sign) ?in)|subscribe to (continue|read|unlock)"
-        r"|^(login|sign.in) required|[请請]先?登[录錄入]|登[录錄入][后後].{0,6}(查看|[继繼][续續]|[阅閱][读讀]|[访訪][问問])"
+        r"|for (subscribers|members) only|^forgot (your )?(password|email)\?$"
+        r"|^(login|sign.in) required|[请請]先?登[录錄入]"
+        r"|登[录錄入][后後].{0,6}(查看|[继繼][续續]|[阅閱][读讀]|[访訪][问問])"
     ),
     "a shell that needs JavaScript": (
         r"(please|you need to|you must) (enable|turn on) (javascript|js)\b"
         r"|enable javascript (and cookies )?to (continue|run|use|view)"
         r"|javascript is (disabled|required|not (available|enabled))|(site|page|app|application) requires javascript"
-        r"|without javascript enabled|^loading\W*$"
+        r"|your browser does(n't| not) support javascript|without javascript enabled|^loading\W*$"
         r"|([请請]|需要).{0,8}(启用|啟用|开启|開啟).{0,8}javascript|^(正在)?加[载載]中?\W*$"
     ),
     "a 'not found' page": (
@@ -52,6 +55,15 @@ _NOTICES = {
         r"|找不到.{0,8}([页頁]面|[网網][页頁])|(内容|內容|文章)(不存在|已被.{0,4}[删刪]除)"
     ),
 }
+# An article quotes or reports a notice; a wall gives it.
+_REPORTED = r'"[^"]*"|“[^”]*”|「[^」]*」|\b(asks?|asked|asking|tells?|says?|shows?|such as|how to|when|why)\b.*'
+# A sentence that has both of these is a wall explaining itself.
+_ADDRESS = r"\b(we|our|you|your|please)\b|[您你请請]|我[们們]"
+_SMALL_PRINT = (
+    r"cookie|privacy|consent|personali[sz]|\bads\b|partners|browser|javascript|secur|captcha|robot|\bbots?\b|block"
+    r"|network|account|password|terms|try again"
+    r"|[隐隱]私|同意|[浏瀏][览覽]器|[验驗][证證]|[账帳賬][号號户戶]|[网網][络絡站]"
+)
 
 
 def doubt(content: str, title: str = "") -> str | None:
@@ -63,26 +75,25 @@ def doubt(content: str, title: str = "") -> str | None:
     if len(text.encode()) > LONGEST_WALL or "```" in sample:
         return None
     sentences = [sentence.strip() for sentence in re.split(r"(?<=[.!?])\s+|(?<=[。！？])|\n", text)]
-    notices = [_notice(sentence) for sentence in sentences]
-    # Menus and buttons are short and unpunctuated, and are no sign of a real page.
-    prose = sum(
-        size
-        for sentence, notice in zip(sentences, notices, strict=True)
-        if not notice and ((size := len(sentence.encode())) > 60 or sentence.endswith((".", "。")))
-    )
-    found = [notice for notice in (_notice(title.lower()), *notices) if notice]
+    found = [notice for notice in map(_notice, [title.lower(), *sentences]) if notice]
     if not found:
         return None
-    noticed = sum(len(sentence.encode()) for sentence, notice in zip(sentences, notices, strict=True) if notice)
-    is_sure = len(found) > 1 or bool(_notice(title.lower()))
-    return found[0] if prose < (ENOUGH_PROSE * len(found) if is_sure else min(3 * noticed + 40, ENOUGH_PROSE)) else None
+    # Menus and buttons are short and unpunctuated, and are no sign of a real page.
+    prose = [
+        each for each in sentences if (len(each.encode()) > 60 or each.endswith((".", "。"))) and not _notice(each)
+    ]
+    size = sum(
+        len(each.encode()) for each in prose if not (re.search(_ADDRESS, each) and re.search(_SMALL_PRINT, each))
+    )
+    weight = len(found) + bool(_notice(title.lower()))
+    return found[0] if size < PROSE_PER_NOTICE * weight else None
 
 
 def _notice(sentence: str) -> str | None:
     if len(sentence.encode()) > LONGEST_NOTICE_SENTENCE:
         return None
-    unquoted = re.sub(r'"[^"]*"|“[^”]*”|「[^」]*」', "…", sentence)  # An article quotes a notice; a wall does not.
-    return next((name for name, pattern in _patterns() if pattern.search(unquoted)), None)
+    own_words = re.sub(_REPORTED, "it", sentence)
+    return next((name for name, pattern in _patterns() if pattern.search(own_words)), None)
 
 
 @cache

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 from searchweave.config import variable
 from searchweave.hosts import Host
 
-_PARAMETER = re.compile(r"[?&;#]([^=?&;#/]+)=([^&;#]+)")
+_PARAMETER = re.compile(r"[?&;#]([^=?&;#/]+)=([^?&;#]+)")
 _SECRET_NAME = re.compile(
     r"(access|id|refresh|auth|api|private|oauth|session|security|bearer)?token|(api|access|secret|auth|subscription)key"
     r"|(oauth)?signature|sig|hmac|jwt|auth|authorization|pass(word|wd)|pwd|(client|api|app)?secret"

@@ -79,6 +79,8 @@ class Sender:
     def _explained(self, error: BaseException, call: Call[Any]) -> Failure:
         engine = call.engine
         failure = classify(error, variable("base_url", engine.name), self._now())
+        if failure.kind == "bad_reply":
+            return replace(failure, maybe_billed=True)
         key = variable("api_key", engine.name)
         if failure.kind == "auth" and hasattr(engine.settings, "api_key") and key not in failure.message:
             return replace(failure, message=f"{one_line(self._redactor.message(failure.message), 400)}; check {key}")

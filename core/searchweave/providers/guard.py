@@ -155,6 +155,8 @@ class Guard:
         estimate = flight.call.estimate
         # A paid request that timed out may have been billed, and a retry would be too.
         billed_retries = MAX_ATTEMPTS if estimate.cost_usd == 0 else int(not estimate.slow)
+        # What outlasted a local reader once, a site or a document, would do so again.
+        retry_timeouts = flight.terms.retry_timeouts and not flight.call.engine.plugin.declaration.local
         wait = self._lane(flight.call)[1].not_before - _clock()
         while True:
             answer = await self._attempt(flight, wait)
@@ -164,7 +166,7 @@ class Guard:
                 return flight.failure or answer
             flight.failure = answer
             billed_retries -= answer.maybe_billed
-            moves_on = answer.kind == "timeout" and not flight.terms.retry_timeouts
+            moves_on = answer.kind == "timeout" and not retry_timeouts
             if not answer.retryable or flight.sent >= MAX_ATTEMPTS or billed_retries < 0 or moves_on:
                 return answer
             backoff = FIRST_BACKOFF_S * 2 ** (flight.sent - 1)

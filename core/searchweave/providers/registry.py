@@ -94,7 +94,7 @@ class Registry:
         raise UsageError(f"unknown provider '{one_line(name, 40)}'{nearest}; use one of {', '.join(accepted)}")
 
     def _nothing_can(self, capability: Capability) -> str:
-        candidates = [each for each in self.installed if capability in each.capabilities or not each.plugin]
+        candidates = [each for each in self.installed if capability in each.capabilities or each.state == "broken"]
         setting = variable("default_search_provider" if capability == "search" else "fetch_provider_order")
         remedies = [
             f"{each.name}: set {variable('api_key', each.name)}, or {setting}={each.name} to run with no key"
@@ -102,6 +102,8 @@ class Registry:
             else f"{each.name}: {each.reason}"
             for each in candidates
         ]
+        if self.settings.disable:
+            remedies.append(f"{variable('disable')} turns off {', '.join(self.settings.disable)}")
         names = {each.name for each in self.installed}
         if absent := [f"[{extra}]" for extra in provider_extras() if extra not in names]:
             remedies.append(f"to add a provider, install searchweave with an extra: {', '.join(absent)} or [all]")

@@ -52,4 +52,5 @@ def _is_noise(name: str, value: str, is_code: bool) -> bool:
     if name.lower() == "ref":
         return not is_code
     is_amp_switch = value.lower() == "amp" and name.lower() in ("outputtype", "output", "format", "view", "mode")
-    return is_amp_switch or bool(_TRACKING.fullmatch(name))
+    is_default_language = name == "hl" and value.startswith("en")
+    return is_amp_switch or is_default_language or bool(_TRACKING.fullmatch(name))

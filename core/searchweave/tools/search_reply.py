@@ -15,6 +15,14 @@ from searchweave.tools.notes import outcome_notes
 TITLE_CHARS = 200
 BYLINE_CHARS = 60
 
+# Markdown's headings, table rules, images and link targets, which mean nothing once a snippet is on one line.
+_LAYOUT_MARKS = re.compile(
+    r"^[ \t]*#{1,6} |(?<= )#{2,6} |(?<=[.…] )# |\|(?: ?:?-{2,}:? ?\|)+|!\[[^\]\n]*\]\([^)\s]*\)"
+    r"|\[([^\]\n]*)\]\((?:https?:|/|#)[^)\s]*(?: \"[^\"]*\")?\)",
+    re.MULTILINE,
+)
+_GAPS = re.compile(r"(?:\s+(?:\.\.\.|…|\[\.\.\.\])(?=\s))+")
+
 
 class ResultEntry(Entry):
     def __init__(self, number: int, result: Result, need_content: bool, dates_filtered: bool) -> None:
@@ -68,12 +76,12 @@ class ResultEntry(Entry):
         result = self._result
         texts = [(provider, text) for provider, hit in result.hits for text in (hit.snippet, hit.summary or "")]
         leader, fullest = max(texts, key=lambda pair: len(pair[1].strip()))
-        said = lead = label(_without_title(fullest, self._title), SNIPPET_CHARS)
+        said = lead = _as_prose(fullest or ("" if self.page else result.fullest("content")), self._title)
         others = {}
         for provider in result.ranks:
             if provider != leader:
                 own = result.fullest("snippet", provider) or result.fullest("summary", provider)
-                snippet = label(_without_title(own, self._title), SNIPPET_CHARS)
+                snippet = _as_prose(own, self._title)
                 if any(part.strip() not in said.casefold() for part in re.split(r"\.\.\.|…", snippet.casefold())):
                     others[provider] = snippet
                     said += snippet
@@ -145,9 +153,9 @@ class SearchDraft(Draft):
             yield f"{counted(bare, 'result')} came without page text; fetch reads any URL"
 
 
-def _without_title(text: str, title: str) -> str:
-    """An excerpt often opens with the title, which is already on the line above."""
-    opening = text.lstrip("# \n")
-    if title and opening.startswith(f"{title}\n"):
-        return opening.removeprefix(title).lstrip(" \n.…") or text
-    return text
+def _as_prose(excerpt: str, title: str) -> str:
+    """An excerpt for one line. It often opens with the title, which is already on the line above."""
+    text = _LAYOUT_MARKS.sub(r"\1", excerpt[: 10 * SNIPPET_CHARS]).strip()
+    if title and text.startswith(f"{title}\n"):
+        text = text.removeprefix(title).lstrip(" \n.…") or text
+    return label(_GAPS.sub(" …", " ".join(text.split())), SNIPPET_CHARS)
