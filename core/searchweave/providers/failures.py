@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import ssl
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
 _KIND_BY_STATUS: dict[int, Kind] = {
     401: "auth", 402: "quota", 403: "auth", 408: "timeout", 425: "server", 429: "rate_limit",
 }  # fmt: skip
+_PROXY_REMEDY = "check SEARCHWEAVE_PROXY, HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY"
+_TRUST_REMEDY = "if your network inspects TLS, set SEARCHWEAVE_CA_BUNDLE to its CA's PEM file"
+_WRONG_DATE, _WRONG_NAME = "check this machine's clock", "check the host name in the address"
+_REMEDY_BY_OPENSSL_CODE = {9: _WRONG_DATE, 10: _WRONG_DATE, 62: _WRONG_NAME, 64: _WRONG_NAME}
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,8 @@ def _from_status(response: httpx.Response, base_url_variable: str, now: float) -
     if status < 400 or (status in (404, 405) and not detail):
         detail = f"no such API at this address; check {base_url_variable}"
     message = f"HTTP {status}: {detail}" if detail else f"HTTP {status}"
+    if response.extensions.get("relayed") and status in (403, 502, 503, 504):
+        message += f"; this may be the proxy's answer, so {_PROXY_REMEDY}"
     return Failure(kind, message, _retry_after(response.headers.get("Retry-After", ""), now))
 
 
@@ -108,11 +115,18 @@ def _network_message(error: BaseException, through_proxy: bool) -> str:
     while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
         causes.append(cause)
     if untrusted := next((cause for cause in causes if isinstance(cause, ssl.SSLCertVerificationError)), None):
-        return (
-            f"its TLS certificate is not trusted ({getattr(untrusted, 'verify_message', untrusted)}); "
-            "if your network inspects TLS, set SEARCHWEAVE_CA_BUNDLE to its CA's PEM file"
-        )
+        remedy = _REMEDY_BY_OPENSSL_CODE.get(getattr(untrusted, "verify_code", 0), _TRUST_REMEDY)
+        return f"its TLS certificate is not trusted ({getattr(untrusted, 'verify_message', untrusted)}); {remedy}"
     reason = str(error) or "the connection was dropped"
+    not_tls = any(
+        isinstance(cause, ssl.SSLError) and re.search("WRONG_VERSION|RECORD_LAYER", str(cause)) for cause in causes
+    )
     if through_proxy:
-        return f"the proxy failed ({reason}); check SEARCHWEAVE_PROXY, HTTPS_PROXY, ALL_PROXY and NO_PROXY"
+        if not_tls:
+            reason = "the answer was not TLS; a proxy's own address mostly starts with http://"
+        elif reason.startswith(("407", "Invalid username", "Requested ")):
+            reason = "it wants a valid user:password@ in its address"
+        return f"the proxy failed ({reason}); {_PROXY_REMEDY}"
+    if not_tls:
+        return "the answer was not TLS; check the port, and whether the address should start with http://"
     return f"network error ({reason})"

@@ -1,14 +1,16 @@
 """The HTTP client that the core lends to a plugin."""
 
+import asyncio
 import ssl
+import sys
 import zlib
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from pathlib import Path
+from typing import Any
 
 import httpx
-import truststore
 
 from searchweave.errors import ProviderError
 from searchweave.providers.proxies import Proxies
@@ -19,12 +21,24 @@ POOL_SIZE = 4
 KEEP_ALIVE_S = 60
 # Shorter than an attempt, so that a request that was never sent is told from one that may have been billed.
 CONNECT_TIMEOUT_S = 4
+# The same for the whole way through a proxy, whose handshake httpcore would await for ever.
+PROXY_TIMEOUT_S = 7
 
 
 def tls_context(ca_bundle: Path | None) -> ssl.SSLContext:
-    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    """Trusts what the system trusts, and the bundle too."""
+    paths = ssl.get_default_verify_paths()
+    if sys.platform == "linux" and (paths.cafile or (paths.capath and any(Path(paths.capath).glob("*.0")))):
+        # truststore would load these same roots again for every connection.
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.load_default_certs()
+    else:
+        import truststore
+
+        context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     if ca_bundle:
         context.load_verify_locations(ca_bundle)
+        context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # A company often hands out only its issuing CA.
     return context
 
 
@@ -78,13 +92,29 @@ class _Pools(httpx.AsyncBaseTransport):
     async def _send_through(self, proxy: str, request: httpx.Request) -> httpx.Response:
         from socksio import SOCKSError
 
+        # Without a tunnel we speak only to the proxy, so an error may be its own.
+        relayed = request.url.scheme == "http" and proxy.startswith("http")
+        tunnelled = False
+
+        async def trace(event: str, details: dict[str, Any]) -> None:
+            nonlocal tunnelled
+            if event.endswith("send_request_headers.started") and details["request"].method != b"CONNECT":
+                tunnelled = not relayed
+                if not limit.expired():
+                    limit.reschedule(None)
+
+        request.extensions["trace"] = trace
         try:
-            response = await self._send(request, proxy)
-        except (httpx.ConnectError, httpx.ConnectTimeout, SOCKSError) as error:
-            raise httpx.ProxyError(str(error) or "no connection") from error
+            async with asyncio.timeout(PROXY_TIMEOUT_S) as limit:
+                response = await self._send(request, proxy)
+        except (httpx.TransportError, SOCKSError, TimeoutError) as error:
+            if tunnelled or isinstance(error, httpx.ProxyError | httpx.UnsupportedProtocol):
+                raise
+            raise httpx.ProxyError(str(error) or "no answer") from error
         if response.status_code == httpx.codes.PROXY_AUTHENTICATION_REQUIRED:
             await response.aclose()
             raise httpx.ProxyError("407 Proxy Authentication Required")
+        response.extensions["relayed"] = relayed
         return response
 
     async def _send_to(self, addresses: Sequence[str], request: httpx.Request) -> httpx.Response:
@@ -109,10 +139,18 @@ class _Pools(httpx.AsyncBaseTransport):
             response = await pool.transport.handle_async_request(request)
         except BaseException:
             pool.release()
+            if proxy:
+                await self._retire(pool, proxy)
             raise
         assert isinstance(response.stream, httpx.AsyncByteStream)
         response.stream = _Body(response.stream, response.headers.pop("Content-Encoding", ""), pool.release)
         return response
+
+    async def _retire(self, pool: _Pool, proxy: str) -> None:
+        """httpcore never frees the place of a tunnel that was left half made, so its pool would fill up."""
+        self._pools[proxy] = [other for other in self._pools[proxy] if other is not pool]
+        if not pool.busy:
+            await pool.transport.aclose()
 
     def _pool_with_room(self, proxy: str | None) -> _Pool:
         pools = self._pools.setdefault(proxy, [])
