@@ -42,10 +42,9 @@ class Config:
         import tomllib
 
         try:
-            return cls(environ, path, _lower_keys(tomllib.loads(text)))
+            return cls(environ, path, _anchored(_lower_keys(tomllib.loads(text), path), path.parent))
         except tomllib.TOMLDecodeError as error:
-            where = str(error).replace("at end of document", f"at line {len(text.splitlines())}")
-            raise ConfigError(f"{path} is not valid TOML: {where}") from None
+            raise ConfigError(f"{path} is not valid TOML: {_located(str(error), text)}") from None
 
     def read(self, model: type[Model], provider: str | None = None) -> Model:
         found = {field: each for field in model.model_fields if (each := self.find(model, field, provider))}
@@ -137,7 +136,7 @@ def is_unset(value: object) -> bool:
 def _other_variables(model: type[BaseModel], field: str, provider: str | None) -> list[str]:
     if not provider:
         return [field.upper()] if field in UNPREFIXED else []
-    alias = model.model_fields[field].validation_alias
+    alias = model.model_fields[field].validation_alias if field in model.model_fields else None
     aliases = alias.choices if isinstance(alias, AliasChoices) else [alias]
     return [name.upper() for name in aliases if isinstance(name, str) and name != field]
 
@@ -145,7 +144,8 @@ def _other_variables(model: type[BaseModel], field: str, provider: str | None) -
 def _shaped(found: Found, annotation: Any) -> Any:
     types = [get_origin(each) or each for each in (annotation, *get_args(annotation))]
     if SecretStr in types:
-        secret = str(found.value)
+        if not isinstance(secret := found.value, str):
+            raise ConfigError(f"{found.origin}: it should be text in quotes")
         if not (secret.isascii() and secret.isprintable()):
             raise ConfigError(f"{found.origin}: it holds a line break or a character that is not ASCII; paste it again")
         return secret
@@ -154,5 +154,34 @@ def _shaped(found: Found, annotation: Any) -> Any:
     return found.value
 
 
-def _lower_keys(table: dict[str, Any]) -> dict[str, Any]:
-    return {key.lower(): _lower_keys(value) if isinstance(value, dict) else value for key, value in table.items()}
+def _lower_keys(table: dict[str, Any], path: Path) -> dict[str, Any]:
+    lowered: dict[str, Any] = {}
+    for key, value in table.items():
+        if key.lower() in lowered:
+            raise ConfigError(f"{path} has {one_line(key.lower())} twice, in different case; keep one")
+        lowered[key.lower()] = _lower_keys(value, path) if isinstance(value, dict) else value
+    return lowered
+
+
+def _anchored(file: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """A relative path starts at the config file, since each client runs the server in a folder of its own."""
+    for field in ("ca_bundle", "store"):
+        path = tidy(value) if isinstance(value := file.get(field), str) else ""
+        if not (is_unset(path) or re.match(r"(?i)memory$|~|\w+://", path)):
+            if re.search(r"[\x00-\x1f]", path):  # As from "C:\temp\new.db".
+                raise ConfigError(f"{field} in the config file: write a path with backslashes in 'single quotes'")
+            file[field] = str(folder.absolute() / path)
+    return file
+
+
+def _located(complaint: str, text: str) -> str:
+    """The parser's complaint with its line, and the likely slip. The line is not quoted, as it may hold a key."""
+    lines = text.rstrip("\r\n").split("\n")
+    complaint = complaint.replace("at end of document", f"at line {len(lines)}")
+    number = re.search(r"at line (\d+)", complaint)
+    line = lines[min(int(number[1]), len(lines)) - 1] if number else ""
+    if "\\" in line:
+        return f"{complaint}; write a path with backslashes in 'single quotes'"
+    if re.match(r"""[^=#]*=\s*[^\s"'\[{]""", line) and not complaint.startswith("Cannot"):
+        return f'{complaint}; text needs "straight quotes", and true, false and numbers are written plainly'
+    return complaint

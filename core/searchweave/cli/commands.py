@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from searchweave.cli import reports, retrieval
+from searchweave.cli import doctor, install, keys, reports, retrieval
 from searchweave.cli.serve_command import serve
 from searchweave.cli.session import Session
 
@@ -21,7 +21,10 @@ def dispatch(session: Session) -> int:
     app.command()(serve)
     retrieval.add_commands(app, session, arguments[0])
     app.command()(reports.status)
+    app.command()(doctor.doctor)
     app.command()(reports.usage)
+    app.command()(install.install)
+    app.add_typer(keys.add_commands(_group("Manage the keys in the config file.")), name="keys")
     cache = _group("Manage saved text.")
     cache.command()(reports.clear)
     app.add_typer(cache, name="cache")
