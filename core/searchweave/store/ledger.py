@@ -70,12 +70,7 @@ class Ledger:
             return
         tallies, settled = list(self._unwritten.values()), self._settled
         self._unwritten, self._settled = {}, []
-        try:
-            await asyncio.shield(self._store.run(lambda backend: backend.record(tallies, settled)))
-        except StoreError:
-            self._settled += settled
-            for tally in tallies:
-                self._add(tally)
+        await asyncio.shield(self._record(tallies, settled))
 
     async def close(self) -> None:
         await self.write()
@@ -83,6 +78,14 @@ class Ledger:
             self._writer.cancel()
             with suppress(asyncio.CancelledError):
                 await self._writer
+
+    async def _record(self, tallies: list[Tally], settled: list[Reservation]) -> None:
+        try:
+            await self._store.run(lambda backend: backend.record(tallies, settled))
+        except StoreError:
+            self._settled += settled
+            for tally in tallies:
+                self._add(tally)
 
     def _add(self, tally: Tally) -> None:
         key = tally.day, tally.provider

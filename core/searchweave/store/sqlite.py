@@ -8,6 +8,7 @@ from pathlib import Path
 from searchweave.store import sqlite_file
 from searchweave.store.backend import (
     MAX_ANSWER_BYTES,
+    PATIENCE_S,
     Answer,
     Limits,
     Reservation,
@@ -18,8 +19,13 @@ from searchweave.store.backend import (
     joined,
 )
 
+# How long work that can be skipped waits for a lock. Every other operation queues behind it meanwhile.
+HOUSEKEEPING_S = 0.02
+
 
 class Sqlite:
+    """For one thread only."""
+
     def __init__(self, path: Path | None) -> None:
         self._path = path
         self._db: sqlite3.Connection | None = None
@@ -57,11 +63,11 @@ class Sqlite:
                     "SELECT body FROM chunks WHERE text = ? AND number >= ? AND number < ? ORDER BY number",
                     [number, wanted.start, wanted.stop],
                 ).fetchall()
-        with suppress(StoreError):  # A store that cannot be written can still be read.
-            if not row:
-                self.sweep(now)
-            with self._connection() as db:
+        with suppress(StoreError), self._housekeeping() as db:  # A store that cannot be written can still be read.
+            if row:
                 db.execute("UPDATE texts SET read_at = ? WHERE id = ?", [now, text_id])
+            else:
+                self.sweep(now)
         if not row:
             return None
         body = joined([chunk for (chunk,) in chunks], offset, length)
@@ -113,10 +119,9 @@ class Sqlite:
         if self._path and not self._path.exists():
             return
         with self._transaction() as db:
-            expired = db.execute("DELETE FROM texts WHERE expires_at <= ?", [now]).rowcount
-            expired += db.execute("DELETE FROM answers WHERE expires_at <= ?", [now]).rowcount
-        if expired:
-            self._scrub()
+            db.execute("DELETE FROM texts WHERE expires_at <= ?", [now])
+            db.execute("DELETE FROM answers WHERE expires_at <= ?", [now])
+        self._scrub()  # Even if nothing expired just now: a reader may have kept an earlier scrub from finishing.
 
     def clear(self) -> None:
         with self._transaction() as db:
@@ -131,8 +136,17 @@ class Sqlite:
 
     def _scrub(self) -> None:
         """Give freed space back, and empty the write-ahead log, which still holds the text that was deleted."""
-        with suppress(StoreError), self._connection() as db:
+        with suppress(StoreError), self._housekeeping() as db:
             db.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+
+    @contextmanager
+    def _housekeeping(self) -> Iterator[sqlite3.Connection]:
+        with self._connection() as db:
+            db.execute(f"PRAGMA busy_timeout = {HOUSEKEEPING_S * 1000:.0f}")
+            try:
+                yield db
+            finally:
+                db.execute(f"PRAGMA busy_timeout = {PATIENCE_S * 1000:.0f}")
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
