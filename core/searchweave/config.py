@@ -1,6 +1,7 @@
 """Where settings come from: the environment, then the config file."""
 
 import json
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -42,7 +43,7 @@ class Config:
         import tomllib
 
         try:
-            return cls(environ, path, _anchored(_lower_keys(tomllib.loads(text), path), path.parent))
+            return cls(environ, path, _anchored(_lower_keys(tomllib.loads(text), path), path))
         except tomllib.TOMLDecodeError as error:
             raise ConfigError(f"{path} is not valid TOML: {_located(str(error), text)}") from None
 
@@ -98,10 +99,14 @@ class Config:
 def config_path(environ: Mapping[str, str]) -> Path:
     named = tidy(environ.get(f"{PREFIX}CONFIG", ""))
     if not is_unset(named):
-        return Path(named).expanduser()
+        return typed_path(named)
     from platformdirs import user_config_path
 
     return user_config_path("searchweave", appauthor=False) / "config.toml"
+
+
+def typed_path(text: str) -> Path:
+    return Path(os.path.expanduser(text))  # noqa: PTH111  # Path.expanduser raises on an unknown ~name.
 
 
 def read_file(path: Path) -> str:
@@ -163,14 +168,14 @@ def _lower_keys(table: dict[str, Any], path: Path) -> dict[str, Any]:
     return lowered
 
 
-def _anchored(file: dict[str, Any], folder: Path) -> dict[str, Any]:
+def _anchored(file: dict[str, Any], config: Path) -> dict[str, Any]:
     """A relative path starts at the config file, since each client runs the server in a folder of its own."""
     for field in ("ca_bundle", "store"):
         path = tidy(value) if isinstance(value := file.get(field), str) else ""
         if not (is_unset(path) or re.match(r"(?i)memory$|~|\w+://", path)):
             if re.search(r"[\x00-\x1f]", path):  # As from "C:\temp\new.db".
-                raise ConfigError(f"{field} in the config file: write a path with backslashes in 'single quotes'")
-            file[field] = str(folder.absolute() / path)
+                raise ConfigError(f"{field} in {config}: write a path with backslashes in 'single quotes'")
+            file[field] = str(config.absolute().parent / path)
     return file
 
 

@@ -4,10 +4,13 @@ import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from searchweave.cli.saving import Table, WouldLose, edited_json, edited_toml, table_at
+from searchweave.config import read_file, typed_path
+from searchweave.errors import ConfigError
 
 ENTRY = "searchweave"
 START_UP_S = 60
@@ -46,8 +49,7 @@ class Client(NamedTuple):
         return (edited_toml if self.file.suffix == ".toml" else edited_json)(text, edit), entries[0]
 
 
-def describe(name: str, text_of_file: str = "") -> Client:
-    """The layout of some clients shows only in the text of their file."""
+def describe(name: str) -> Client:
     home = Path.home()
     xdg = _folder("XDG_CONFIG_HOME", home / ".config")
     app_data = _folder("APPDATA", home / "Library/Application Support" if sys.platform == "darwin" else xdg)
@@ -71,8 +73,9 @@ def describe(name: str, text_of_file: str = "") -> Client:
         case _:
             files = [xdg / "opencode/opencode.jsonc", xdg / "opencode/opencode.json"]
             opencode = Client("opencode", files, ["mcp"], env_field="environment", separate_args=False)
-            if re.search(r'"servers"\s*:', text_of_file):  # Version 2, whose timeout is not a number.
-                return opencode._replace(section=["mcp", "servers"], defaults={"type": "local"})
+            with suppress(ConfigError):
+                if re.search(r'"servers"\s*:', read_file(opencode.file)):  # Version 2, whose timeout is no number.
+                    return opencode._replace(section=["mcp", "servers"], defaults={"type": "local"})
             return opencode._replace(defaults={"type": "local", "timeout": START_UP_S * 1000})
 
 
@@ -86,4 +89,4 @@ def _is_packaged(path: Path) -> bool:
 
 
 def _folder(variable: str, default: Path) -> Path:
-    return Path(os.environ.get(variable) or default).expanduser().absolute()
+    return typed_path(os.environ.get(variable) or str(default)).absolute()

@@ -8,7 +8,7 @@ from searchweave.text import dollars
 
 
 def doctor(context: typer.Context, as_json: AsJson = False) -> None:
-    """Make one small real call to each usable provider, and check the store, config file and proxy."""
+    """Test each usable provider with one small paid call."""
     import asyncio
     import gc
 

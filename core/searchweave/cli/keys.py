@@ -46,7 +46,7 @@ def set_key(context: typer.Context, provider: ProviderName) -> None:
     config = Config.load(os.environ)
     models = settings_models(config)
     name = _named(context, provider, models)
-    _store(config, name, _clean(_typed(name), name))
+    _store(config, name, clean(_typed(name), name))
     session.say(f"Stored the key for {name} in {config.path}. A running server reads it when it is restarted.")
     if found := replace(config, file={}).find(models[name], KEY, name):
         session.complain(f"note: {found.origin} is set in this environment, and overrides the file wherever it is set")
@@ -126,7 +126,7 @@ def _typed(name: str) -> str:
     return data.decode(json.detect_encoding(data), "replace")
 
 
-def _clean(typed: str, name: str) -> str:
+def clean(typed: str, name: str) -> str:
     key = tidy(typed)
     if line := re.fullmatch(_ASSIGNMENT, key):
         if line[1].lower() != KEY and not line[1].upper().replace("-", "_").startswith(variable("", name)[:-1]):

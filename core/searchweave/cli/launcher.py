@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from searchweave.config import config_path, tidy
+from searchweave.config import config_path, tidy, typed_path
 from searchweave.errors import ExpectedError, UsageError
 from searchweave.providers.discovery import provider_extras
 
@@ -53,8 +53,8 @@ def _source_arguments(spec: str) -> list[str]:
         raise UsageError("--from holds a credential, which would be written to the client's file; let git supply it")
     if re.match(r"git\+\w+://", source):
         return ["--from", f"searchweave{extras} @ {source}" if extras else source]
-    path = Path(url2pathname(urlsplit(source).path) if source.startswith("file:") else source).expanduser().resolve()
-    if source and os.path.isfile(path / "pyproject.toml"):  # noqa: PTH113  # Path.is_file raises on a long name.
+    path = typed_path(url2pathname(urlsplit(source).path) if source.startswith("file:") else source).resolve()
+    if source and (path / "pyproject.toml").is_file():
         return ["--from", f"{path}{extras}"]
     if path.suffix == ".whl" and path.is_file():
         return ["--from", f"{path}{extras}", *_wheels_beside(path, re.findall(r"\w+", extras))]

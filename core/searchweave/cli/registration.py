@@ -5,7 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from searchweave.cli.clients import ENTRY, Client, describe
@@ -21,14 +21,12 @@ PATIENCE_S = 300
 @dataclass(frozen=True)
 class Registration:
     client: Client
-    text: str
     command: Sequence[str]
     env: Mapping[str, str]
 
     @classmethod
     def plan(cls, name: str, command: Sequence[str], env: Mapping[str, str]) -> "Registration":
-        text = read_file(describe(name).file)
-        return (ThroughClaude if name == "claude-code" else cls)(describe(name, text), text, command, env)
+        return (ThroughClaude if name == "claude-code" else cls)(describe(name), command, env)
 
     @property
     def snippet(self) -> str:
@@ -42,15 +40,18 @@ class Registration:
     def carry_out(self) -> tuple[str, Table]:
         """What was done, and the entry as it now stands."""
         file = self.client.file
-        text, entry = self.client.with_entry(self.text, self.command, self.env)
-        if text == self.text:
+        before = read_file(file)
+        text, entry = self.client.with_entry(before, self.command, self.env)
+        if text == before:
             return f"{file} already has this entry; nothing was changed.", entry
+        write = self._writer(before, text, entry)
         backup = f"\nThe earlier file is kept as {back_up(file).name}." if file.exists() else ""
-        self._write(text, entry)
+        write()
         return f"Wrote the entry {ENTRY} to {file}.{backup}\nRestart {self.client.title} to use it.", entry
 
-    def _write(self, text: str, entry: Table) -> None:
-        save(self.client.file, text)
+    def _writer(self, before: str, text: str, entry: Table) -> Callable[[], None]:
+        """Any refusal comes from here, before a backup is made."""
+        return lambda: save(self.client.file, text)
 
 
 class ThroughClaude(Registration):
@@ -64,18 +65,26 @@ class ThroughClaude(Registration):
     def instruction(self) -> str:
         return f"run this, after `claude mcp remove --scope user {ENTRY}` if the entry exists"
 
-    def _write(self, text: str, entry: Table) -> None:
+    def _writer(self, before: str, text: str, entry: Table) -> Callable[[], None]:
         env = {name: str(value) for name, value in entry["env"].items()}
         secret = [name for name in env if re.search("(?i)key|token|secret|password", name) and not is_unset(env[name])]
         if secret or passwords_in(env.values()):
-            raise WouldLose("its entry holds a key or a password, which a command line would show to other users")
+            raise WouldLose(
+                "its entry holds a key or password, which a command line would show; move it to the config file"
+            )
         if entry.keys() - {"type", "command", "args", "env"}:
             raise WouldLose("its entry has settings that `claude mcp add` would drop")
         if not (claude := shutil.which("claude")):
             raise ExpectedError("the claude command is not on the PATH")
-        if ENTRY in (json_object(self.text).get("mcpServers") or {}):
-            output_of("`claude mcp remove`", [claude, "mcp", "remove", "--scope", "user", ENTRY])
-        output_of("`claude mcp add`", [claude, "mcp", *self._add(env)])
+
+        def write() -> None:
+            title = "`claude mcp add`"
+            if ENTRY in (json_object(before).get("mcpServers") or {}):
+                output_of("`claude mcp remove`", [claude, "mcp", "remove", "--scope", "user", ENTRY])
+                title = f"the old entry was removed (a backup beside {self.client.file} has it), but {title}"
+            output_of(title, [claude, "mcp", *self._add(env)])
+
+        return write
 
     def _add(self, env: Mapping[str, str]) -> list[str]:
         # --env takes every word up to the next flag, so it cannot come just before the name.
