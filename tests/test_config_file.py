@@ -55,6 +55,8 @@ def test_the_environment_wins_unless_it_is_empty_or_a_placeholder():
         ('store = "C:\\temp\\new.db"', "store.*'single quotes'"),
         ('[exa]\napi_key = "s3cret"\n[EXA]\nweight = 2\n', "exa twice, in different case"),
         ('[exa]\napi_key = ["s3cret"]\n', "exa.api_key in .*text in quotes"),
+        ("debug =\xa0true", r"line 1.*invisible character U\+00A0"),
+        ("```toml\ndebug = true\n```", "line 1.*a line is name = value"),
         ('reuse_ms = "soon"', "reuse_ms in .*integer"),
         ("\n# für".encode("cp1252"), r"not UTF-8 text \(line 2\)"),
     ],

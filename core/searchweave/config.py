@@ -185,6 +185,10 @@ def _located(complaint: str, text: str) -> str:
     complaint = complaint.replace("at end of document", f"at line {len(lines)}")
     number = re.search(r"at line (\d+)", complaint)
     line = lines[min(int(number[1]), len(lines)) - 1] if number else ""
+    if unseen := next((each for each in line.rstrip("\r") if not each.isprintable() and each != "\t"), None):
+        return f"{complaint}; that line holds the invisible character U+{ord(unseen):04X}, so type it again"
+    if not re.search(r"[=\[\]\"']", line):
+        return f"{complaint}; a line is name = value, a [table] or a # comment"
     if "\\" in line:
         return f"{complaint}; write a path with backslashes in 'single quotes'"
     if re.match(r"""[^=#]*=\s*[^\s"'\[{]""", line) and not complaint.startswith("Cannot"):
