@@ -201,7 +201,7 @@ def test_a_full_redis_admits_nothing_and_can_still_be_read(database):
         store.save([text("a")], ROOMY, NOON)
         database.config_set("maxmemory", 1)
         try:
-            with pytest.raises(StoreError, match="maxmemory"):
+            with pytest.raises(StoreError, match=r"^(OOM )?command not allowed when used memory > 'maxmemory'$"):
                 store.save([text("b")], ROOMY, NOON)
             assert held(store, "ab") == "a"
         finally:

@@ -51,18 +51,13 @@ local function mark_used(kind, id, leftover)
     redis.call("ZADD", order(kind), leftover == "1" and use - 2 ^ 52 or use, id)
 end
 
--- Takes an entry from the arguments, as `_entry` in redis.py lays it out.
-local function admit(kind)
-    local id, size, expires_at, lifetime_ms, fields = take(), take(), take(), take(), take()
-    local key = entry(kind, id)
+-- Lists an entry. Its hash is written next, in the same transaction: Lua would be slow to copy megabytes of text.
+local function admit(kind, id, size, expires_at, leftover)
     if redis.call("HEXISTS", sizes(kind), id) == 1 then drop(kind, id) end
-    redis.call("HSET", key, "expires_at", expires_at)
-    for _ = 1, tonumber(fields) do redis.call("HSET", key, take(), take()) end
-    mark_used(kind, id, redis.call("HGET", key, "leftover"))
+    mark_used(kind, id, leftover)
     redis.call("ZADD", expiry(kind), expires_at, id)
     redis.call("HSET", sizes(kind), id, size)
     redis.call("HINCRBY", sizes(kind), "#bytes", size)
-    redis.call("PEXPIRE", key, lifetime_ms)
 end
 
 local function is_live(kind, id, now)
@@ -77,7 +72,7 @@ function operations.save()
     local now, entries, bytes = take(), take(), take()
     drop_expired("text", now)
     evict_down_to("text", tonumber(entries), tonumber(bytes))
-    while position < #ARGV do admit("text") end
+    while position < #ARGV do admit("text", take(), take(), take(), take()) end
 end
 
 function operations.read()
@@ -97,7 +92,7 @@ end
 function operations.remember()
     local now, bytes = take(), take()
     drop_expired("answer", now)
-    admit("answer")
+    admit("answer", take(), take(), take())
     evict_down_to("answer", math.huge, tonumber(bytes))
 end
 

@@ -1,11 +1,12 @@
-"""The store in Redis or Valkey, which replicas share. Each operation is one round trip, to the script in redis.lua."""
+"""The store in Redis or Valkey, which replicas share. Each operation is one round trip; redis.lua has the keys."""
 
 import math
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from itertools import chain, product
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +29,10 @@ from searchweave.store.backend import (
 )
 
 PREFIX = "searchweave:1:"
+SCRIPT = Path(__file__).with_suffix(".lua").read_text("utf-8")
 
 Argument = bytes | str | float
+Fields = dict[Any, Argument]
 
 
 class Redis:
@@ -51,25 +54,25 @@ class Redis:
             self._pool.connection_class(**self._pool.connection_kwargs)  # Fails on an unknown option.
         except (redis.RedisError, TypeError, ValueError):
             raise ValueError("an option after the ? is unknown or has a wrong value") from None
-        source = Path(__file__).with_suffix(".lua").read_text("utf-8")
-        self._script = redis.Redis(connection_pool=self._pool).register_script(source)
+        self._client = redis.Redis(connection_pool=self._pool)
+        self._script = self._client.register_script(SCRIPT)
 
     def save(self, texts: Sequence[Text], limits: Limits, now: float) -> None:
-        entries: list[Argument] = []
-        room = limits.max_bytes
-        for text in texts:
-            size = text.size
-            fields: dict[str, Argument] = {
+        sizes = [text.size for text in texts]
+        arguments: list[Argument] = ["save", now, limits.max_entries - len(texts), limits.max_bytes - sum(sizes)]
+        entries: dict[str, Fields] = {}
+        for text, size in zip(texts, sizes, strict=True):
+            arguments += [text.id.hex(), size, text.expires_at, int(text.leftover)]
+            entries[f"text:{text.id.hex()}"] = {
                 "url": text.url,
                 "title": text.title,
                 "provider": text.provider,
                 "total_length": text.total_length,
+                "expires_at": text.expires_at,
                 "leftover": int(text.leftover),
                 **{str(number): chunk for number, chunk in enumerate(text.chunks())},
             }
-            entries += _entry(text.id.hex(), size, text.expires_at, now, fields)
-            room -= size
-        self._run("save", now, limits.max_entries - len(texts), room, *entries)
+        self._admit(arguments, entries, now)
 
     def read(self, text_id: bytes, offset: int, length: int, now: float) -> Text | None:
         wanted = chunk_range(offset, length, sys.maxsize)
@@ -80,8 +83,8 @@ class Redis:
         return Text(text_id, url, title, provider, body, int(total_length), float(expires_at), leftover == "1", offset)
 
     def remember(self, key: str, body: bytes, now: float, expires_at: float) -> None:
-        entry = _entry(key, len(body), expires_at, now, {"body": body, "stored_at": now})
-        self._run("remember", now, MAX_ANSWER_BYTES, *entry)
+        fields: Fields = {"body": body, "stored_at": now, "expires_at": expires_at}
+        self._admit(["remember", now, MAX_ANSWER_BYTES, key, len(body), expires_at], {f"answer:{key}": fields}, now)
 
     def recall(self, key: str, now: float) -> Answer | None:
         reply = self._run("recall", key, now)
@@ -113,12 +116,27 @@ class Redis:
     def close(self) -> None:
         self._pool.disconnect()
 
-    def _run(self, operation: str, *arguments: Argument) -> Any:
+    def _run(self, *arguments: Argument) -> Any:
+        with self._failures_named():
+            return self._script(args=[PREFIX, *arguments])
+
+    def _admit(self, arguments: Sequence[Argument], entries: Mapping[str, Fields], now: float) -> None:
+        with self._failures_named(), self._client.pipeline() as transaction:
+            transaction.eval(SCRIPT, 0, PREFIX, *arguments)
+            for name, fields in entries.items():
+                transaction.hset(PREFIX + name, mapping=fields)
+                # A lifetime, not a time, since Redis's clock may differ from ours.
+                transaction.pexpire(PREFIX + name, math.ceil((float(fields["expires_at"]) - now) * 1000))
+            transaction.execute()
+
+    @contextmanager
+    def _failures_named(self) -> Iterator[None]:
         try:
-            return self._script(args=[PREFIX, operation, *arguments])
+            yield
         except (redis.RedisError, OSError, UnicodeError) as error:
             self._pool.disconnect(inuse_connections=False)  # The idle ones would each fail in their turn.
-            reason = str(error).partition(" script: ")[0].rstrip(".")
+            # The client's wording around a refusal would quote the command, and so saved text.
+            reason = str(error).rpartition("caused error: ")[2].partition(" script: ")[0].rstrip(".")
             password = self._pool.connection_kwargs.get("password")
             raise StoreError(reason.replace(password, MASK) if password else reason) from None
 
@@ -131,12 +149,6 @@ def _check_address(url: str) -> None:
             "it should look like redis://USER:PASSWORD@HOST:PORT/NUMBER, with any / ? # [ ] in the password "
             "percent-encoded"
         )
-
-
-def _entry(name: str, size: int, expires_at: float, now: float, fields: Mapping[str, Argument]) -> list[Argument]:
-    """Redis is given a lifetime, not a time, since its clock may differ from ours."""
-    lifetime_ms = math.ceil((expires_at - now) * 1000)
-    return [name, size, expires_at, lifetime_ms, len(fields), *chain.from_iterable(fields.items())]
 
 
 def _member(reservation: Reservation) -> str:
