@@ -1,6 +1,5 @@
 """A search's findings as text and as JSON."""
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -11,17 +10,10 @@ from searchweave.search.merge import Result
 from searchweave.text import clip, counted
 from searchweave.tools.layout import SNIPPET_CHARS, Draft, Entry, Layout, failure_data, label, page_data, page_text
 from searchweave.tools.notes import outcome_notes
+from searchweave.tools.snippets import as_prose, says_more
 
 TITLE_CHARS = 200
 BYLINE_CHARS = 60
-
-# Markdown's headings, table rules, images and link targets, which mean nothing once a snippet is on one line.
-_LAYOUT_MARKS = re.compile(
-    r"^[ \t]*#{1,6} |(?<= )#{2,6} |(?<=[.…] )# |\|(?: ?:?-{2,}:? ?\|)+|!\[[^\]\n]*\]\([^)\s]*\)"
-    r"|\[([^\]\n]*)\]\((?:https?:|/|#)[^)\s]*(?: \"[^\"]*\")?\)",
-    re.MULTILINE,
-)
-_GAPS = re.compile(r"(?:\s+(?:\.\.\.|…|\[\.\.\.\])(?=\s))+")
 
 
 class ResultEntry(Entry):
@@ -76,13 +68,13 @@ class ResultEntry(Entry):
         result = self._result
         texts = [(provider, text) for provider, hit in result.hits for text in (hit.snippet, hit.summary or "")]
         leader, fullest = max(texts, key=lambda pair: len(pair[1].strip()))
-        said = lead = _as_prose(fullest or ("" if self.page else result.fullest("content")), self._title)
+        said = lead = as_prose(fullest or ("" if self.page else result.fullest("content")), self._title)
         others = {}
         for provider in result.ranks:
             if provider != leader:
                 own = result.fullest("snippet", provider) or result.fullest("summary", provider)
-                snippet = _as_prose(own, self._title)
-                if any(part.strip() not in said.casefold() for part in re.split(r"\.\.\.|…", snippet.casefold())):
+                snippet = as_prose(own, self._title)
+                if says_more(snippet, said):
                     others[provider] = snippet
                     said += snippet
         return lead, others
@@ -151,11 +143,3 @@ class SearchDraft(Draft):
             yield f"{counted(undated, 'undated result')} could not be checked against the dates: marked unverified"
         if findings.request.need_content and (bare := sum(not each.page for each in self._results[: findings.count])):
             yield f"{counted(bare, 'result')} came without page text; fetch reads any URL"
-
-
-def _as_prose(excerpt: str, title: str) -> str:
-    """An excerpt for one line. It often opens with the title, which is already on the line above."""
-    text = _LAYOUT_MARKS.sub(r"\1", excerpt[: 10 * SNIPPET_CHARS]).strip()
-    if title and text.startswith(f"{title}\n"):
-        text = text.removeprefix(title).lstrip(" \n.…") or text
-    return label(_GAPS.sub(" …", " ".join(text.split())), SNIPPET_CHARS)
