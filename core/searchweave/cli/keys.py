@@ -6,7 +6,6 @@ import json
 import os
 import re
 import sys
-from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
@@ -117,9 +116,11 @@ def _typed(name: str) -> str:
     if sys.stdin.isatty():
         from getpass import getpass
 
-        with suppress(EOFError):
+        try:
             return getpass(f"Key for {name} (not shown): ")
-        return ""
+        except (EOFError, KeyboardInterrupt):
+            print(file=sys.stderr)
+            raise typer.Exit(130) from None
     data = sys.stdin.buffer.read(MAX_KEY_BYTES + 1)
     if len(data) > MAX_KEY_BYTES:
         raise UsageError(f"a key is at most {MAX_KEY_BYTES:,} bytes; nothing was stored")
