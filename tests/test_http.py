@@ -5,7 +5,8 @@ import json
 import os
 import signal
 import socket
-from contextlib import asynccontextmanager, contextmanager
+import time
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 
 import httpx
 import httpx2
@@ -238,6 +239,18 @@ async def test_sigterm_lets_calls_finish_and_records_their_spend_without_waiting
                 assert await asyncio.to_thread(server.process.wait, 20) == 0
         assert "uvicorn" not in server.log
     assert json.loads(cli("usage", "--json").stdout)["spend_usd"] == 0.02
+
+
+def test_sigterm_does_not_wait_for_connections_that_arrive_with_it(tmp_path):
+    with served(tmp_path) as server, ExitStack() as held:
+        assert server.post(INITIALIZE).status_code == 200
+        with suppress(ConnectionError):
+            for number in range(500):
+                held.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+                if number == 20:
+                    server.process.terminate()
+                time.sleep(0.0003)
+        assert server.process.wait(20) == 0
 
 
 @pytest.mark.parametrize(

@@ -67,6 +67,7 @@ class _Routes:
         self._mcp = mcp
         self._access = access
         self._streams: set[anyio.CancelScope] = set()
+        self._is_stopping = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         path, method, headers = scope["path"].rstrip("/"), scope["method"], Headers(scope=scope)
@@ -85,6 +86,7 @@ class _Routes:
         await app(scope, receive, send)
 
     def end_streams(self) -> None:
+        self._is_stopping = True
         for stream in self._streams:
             stream.cancel()
 
@@ -103,6 +105,9 @@ class _Routes:
 
     async def _stream_of_session(self, scope: Scope, receive: Receive, send: Send) -> None:
         """A client holds this open for as long as it lives, so a shutdown must not wait for it."""
+        if self._is_stopping:
+            await _answer(Refusal(503, "the server is stopping"))(scope, receive, send)
+            return
         exchange = _Exchange(receive, send)
         with anyio.CancelScope() as stream:
             self._streams.add(stream)
@@ -147,6 +152,10 @@ class _Uvicorn(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         log.info("stopping once the calls in flight have finished")
+        for listening in self.servers:
+            listening.close()
+        # uvicorn would miss a connection that is still being accepted, and then wait for it to fall idle.
+        await anyio.sleep(0.1)
         self._on_shutdown()
         await super().shutdown(sockets)
 
