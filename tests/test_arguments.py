@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from mcp import MCPError
 
-from tests.harness import serving
+from tests.harness import cli, serving
 
 SAFE = {"type", "description", "properties", "required", "items", "enum", "minimum", "maximum"}
 NESTED = """
@@ -30,6 +30,7 @@ NESTED = """
         link: HttpUrl | None = None
         sizes: list[int] = []
         count: int = Field(1, alias="count")
+        origin: str = Field("", alias="from", exclude=True)
 
     @hookimpl
     def provider():
@@ -94,6 +95,13 @@ async def test_a_plugins_options_reach_it_and_real_zero_and_false_survive(instal
     assert result["extras"]["odd"] == expected
 
 
+def test_a_plugins_options_are_flags_whatever_they_are_called(install_plugin):
+    install_plugin("odd", NESTED)
+    found = json.loads(cli("search", "x", "--json", "--no-odd-safe", "--odd-place-radius", "3", "--from", "y").stdout)
+    options = found["results"][0]["extras"]["odd"]
+    assert (options["safe"], options["place"]["radius"], found["notes"][1:]) == (False, 3, [])
+
+
 TWO = {"include_domains": ["a.test", "b.test"]}
 OPTIONAL = ["provider", "count", "need_content", "max_chars", "include_domains", "exclude_domains", "fresh", "type"]
 OPTIONAL += ["start_published_date", "end_published_date", "category", "localization"]
@@ -132,7 +140,8 @@ A, B = "https://a.test/x", "https://b.test/y"
         *(({"url": url, "urls": [], "cursor": ""}, [A]) for url in (" a.test/x\n", f"<{A}>", "//a.test/x", "HTTPS://a.test/x")),
         *(({"urls": urls}, [A, B]) for urls in (json.dumps([A, B]), f"{A},{B}", f"{A}\n{B}", f"{A}, <{B}>")),
         ({"urls": "a.test/x,b.test/y"}, [A, B]),
-        ({"url": [A, B]}, [A, B]),
+        *(({"url": url}, [A, B]) for url in ([A, B], f"{A}, {B}", json.dumps([A, B]), "a.test/x b.test/y")),
+        ({"urls": f"{A}/my file.docx, {B}/Paris, Texas"}, [f"{A}/my%20file.docx", f"{B}/Paris,%20Texas"]),
         ({"url": B, "urls": ["a.test/x", A, B]}, [B, A]),
         ({"urls": "https://a.test/@1.5,2.5/a,b.html?u=x,y.org&v=1"}, ["https://a.test/@1.5,2.5/a,b.html?u=x,y.org&v=1"]),
         ({"url": "a.test:8080/a b"}, ["https://a.test:8080/a%20b"]),
@@ -159,7 +168,7 @@ async def test_an_argument_that_has_no_effect_is_named_in_a_note(exa, deepseek):
     async with serving(output="json") as tools:
         found = await tools.search(provider="deepseek", category="no such thing", include_domain=["a.test"])
     assert found.data["notes"] == [
-        "category was ignored: it is for exa, which this call does not use",
+        "category was ignored: it is for exa, which this call did not ask",
         "unknown argument include_domain was ignored (did you mean include_domains?)",
     ]
 
@@ -173,6 +182,8 @@ async def test_an_argument_that_has_no_effect_is_named_in_a_note(exa, deepseek):
         ("search", {"query": "x", "fresh": "maybe"}, "fresh: expected true or false"),
         ("search", {"query": "x", "type": "neural"}, "type: expected one of auto, lite, deep-lite, deep, instant"),
         ("search", {"query": "x", "include_domains": [f"{n}.test" for n in range(201)]}, "the limit is 200"),
+        ("search", {"query": "https://a.test/f?X-Amz-Signature=x why"}, "must not be sent to a remote service"),
+        ("fetch", {"urls": ",".join(f"a.test/{n}" for n in range(20_000))}, "the limit is 50"),
         ("fetch", {}, "url: give a url"),
         ("fetch", {"url": "file:///etc/hosts"}, "is not an http or https URL"),
         ("fetch", {"url": A, "max_chars": -1}, "max_chars: expected a positive number"),

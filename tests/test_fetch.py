@@ -28,6 +28,7 @@ WALLS = [
     "[Home](https://a.test/)\n\nSign in to continue\n\nEmail\n\nPassword\n\nForgot your password?",
     "You need to enable JavaScript to run this app.",
     "Loading...",
+    "Page not found.\n\n" + "".join(f"- [Section number {n} of the site](https://a.test/{n})\n" for n in range(120)),
     "We value your privacy\n\n" + "We and our partners store cookies on your device to measure ads and content. " * 9,
     "# 404\n\nSorry, the page you are looking for doesn’t exist.\n\n[Go home](/)",
     "环境异常\n\n当前环境异常，完成验证后即可继续访问。\n\n去验证",
@@ -50,6 +51,7 @@ REAL = [
     "pointer moves instead, and only show a puzzle when in doubt. Critics say that they shut out blind users.",
     "# 验证码的历史\n\n网站常常提示“请完成安全验证”，用来区分人和程序。早期的验证码是扭曲的字母。",
     "We use cookies.\n\n" + ARTICLE * 3,
+    "All systems are working.\n\nThis site uses cookies.",
     "# HTTP 404\n\nA server sends this status when it has nothing at the address that a client asked for.",
 ]
 
@@ -58,6 +60,13 @@ async def test_the_first_provider_with_text_is_the_only_one_paid(exa, deepseek):
     async with serving(output="json") as tools:
         read = (await tools.fetch(URL)).data
     assert (read["pages"][0]["provider"], read["cost_usd"], deepseek.requests) == ("exa", 0.001, [])
+
+
+async def test_links_to_parts_of_one_page_are_paid_for_once(exa):
+    urls = [f"{URL}#one", f"{URL}#two", URL.replace("a.test", "A.test"), f"{URL}#/route"]
+    async with serving(output="json") as tools:
+        assert [page["url"] for page in (await tools.fetch(urls=urls)).data["pages"]] == urls
+    assert sorted(request.json["urls"][0] for request in exa.requests) == [URL, f"{URL}#/route"]
 
 
 async def test_the_order_is_a_setting_and_a_name_pins_one_provider(exa, deepseek):
@@ -111,6 +120,7 @@ async def test_when_all_text_is_doubtful_the_best_comes_with_a_warning_and_is_no
         ("https://a.test/#id_token=x", "id_token"),
         ("https://a.test/f?X-Amz-Signature=x", "X-Amz-Signature"),
         ("https://a.test/go?to=https%3A%2F%2Fb.test%2F%3Fsig%3Dx", "sig"),
+        *((f"https://a.test/?{name}=x", name) for name in ("q-signature", "x-api-key", "reset_password_token")),
         (f"https://a.test/?key={'k' * 39}", "key"),
         *((f"http://{host}/", "public internet") for host in ("wiki", "nas.local", "db.internal", "0x7f.1", "[::1]")),
         ("https://intranet.example.org:8443/", "SEARCHWEAVE_PRIVATE_HOSTS"),
@@ -148,9 +158,10 @@ CODE = "```python\ndef slack_water(table):\n" + "    step = 1\n\n" * 50 + "    r
     [
         ("When do eels migrate?", "The eel migrates in autumn."),
         ("鳗鱼何时洄游", "鳗鱼在秋天洄游。"),
+        ("鳗", "鳗鱼在秋天洄游。"),
         ("slack_water", CODE),
     ],
-    ids=["english", "chinese", "code"],
+    ids=["english", "chinese", "one character", "code"],
 )
 async def test_a_query_gives_the_opening_then_the_best_passages_and_reads_on_from_the_opening(exa, query, answer):
     exa.pages[URL] = text = "\n\n".join([*FILLER[:40], answer, *FILLER[40:]])
@@ -163,6 +174,13 @@ async def test_a_query_gives_the_opening_then_the_best_passages_and_reads_on_fro
     assert len(page["content"]) <= 2000
     assert answer in passages
     assert len(exa.requests) == 1
+
+
+async def test_the_matching_part_of_a_code_block_is_shown_when_the_whole_cannot_be(exa):
+    exa.pages[URL] = "Tides.\n\n```\n" + "step = 1\n" * 5000 + "slack_water()\n" + "step = 2\n" * 5000 + "```"
+    async with serving() as tools:
+        for max_chars in (300, 50_000):
+            assert "slack_water()" in (await tools.fetch(URL, query="slack water", max_chars=max_chars)).text
 
 
 async def test_a_query_that_matches_nothing_says_so(exa):

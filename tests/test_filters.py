@@ -83,6 +83,8 @@ async def test_a_provider_that_ignores_filters_is_corrected_and_the_notes_say_so
         ("(site:a.test OR site:b.test) ebb OR flow", {"include_domains": ["x.b.test"]}, "ebb OR flow", ["x.b.test"]),
         ("x site:a.test/docs", {"include_domains": ["docs.a.test"]}, "x", ["docs.a.test/docs"]),
         ('the "site:a.test" operator', {}, 'the "site:a.test" operator', []),
+        ("x NOT (site:a.test OR site:b.test) site:c.test", {}, "x", ["c.test"]),
+        ("x -(site:a.test OR site:b.test)", {}, "x", []),
         ("site:a.test", {}, "a.test", ["a.test"]),
     ],
 )

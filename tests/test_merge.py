@@ -37,6 +37,7 @@ DIFFERENT = [
     ("https://a.test/api/v4/files/x?ref=main", "https://a.test/api/v4/files/x?ref=dev"),
     ("https://github.com/ampproject/amp", "https://github.com/ampproject"),
     ("https://a.test/?from=en&source=1", "https://a.test/?from=de&source=2"),
+    ("https://a.test/?share_id=1", "https://a.test/?share_id=2"),
     ("https://a.test/?id=1&id=2", "https://a.test/?id=1"),
     ("https://a.test/a%2Fb", "https://a.test/a/b"),
     ("https://a.test/%D6%D0", "https://a.test/%B9%FA"),
@@ -94,6 +95,36 @@ async def test_an_entry_takes_the_fuller_text_fills_its_gaps_and_keeps_another_w
         (result,) = (await tools.search()).data["results"]
     assert result["snippets"] == {"exa": "Short.", "deepseek": "Worded otherwise."}
     assert (result["snippet"], result["summary"]) == ("Worded otherwise.", deepseek.rows[0]["summary"])
+
+
+async def test_real_page_text_beats_a_longer_wall_and_a_wall_alone_is_flagged(exa, deepseek):
+    exa.rows = [{"url": url, "text": "Just a moment... " * 5} for url in ("https://a.test/", "https://b.test/")]
+    deepseek.rows = [{"url": "https://a.test/", "content": "High water 06:40."}]
+    async with serving(output="json") as tools:
+        found = (await tools.search(need_content=True)).data
+    assert found["results"][0]["content"] == "High water 06:40."
+    assert found["notes"] == ["warning: the page text of result 2 looks like a bot check; fetch may do better"]
+
+
+async def test_odd_side_fields_do_not_spoil_a_reply(exa, deepseek):
+    row = '{"url": "https://a.test/", "title": 1984, "highlights": "One.", "rerank_score": NaN}'
+    exa.always = deepseek.always = Reply(f'{{"results": [{row}], "notices": true, "costDollars": {{"total": 1e999}}}}')
+    async with serving(output="json") as tools:
+        found = await tools.search()
+    (result,) = found.data["results"]
+    assert (result["title"], result["snippet"], result["sources"]) == ("1984", "One.", ["exa", "deepseek"])
+    assert "NaN" not in found.text
+
+
+async def test_a_reply_that_breaks_off_was_paid_for(exa):
+    async def half():
+        yield b'{"results": ['
+        raise ConnectionResetError
+
+    exa.respond = lambda request: Reply(half())
+    async with serving(output="json") as tools:
+        assert (await tools.search(type="deep")).data["cost_usd"] == 0.012
+    assert len(exa.requests) == 1
 
 
 async def test_a_refused_key_is_an_error_only_when_nobody_else_answers(exa, deepseek):

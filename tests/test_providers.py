@@ -20,6 +20,10 @@ SEARCHES = """
     async def search(request):
         return SearchResponse(hits=[Hit(url="https://odd.test/")])
 """
+UNDESCRIBABLE = """
+    class Options(BaseModel, arbitrary_types_allowed=True):
+        error: ProviderError | None = None
+"""
 EVERYTHING = "exa,deepseek,tavily,brave,searxng,direct"
 
 
@@ -37,6 +41,7 @@ async def listed(name, **settings):
         (DECLARED + SEARCHES.replace("def search", "def serach"), "did you mean search?"),
         (DECLARED + SEARCHES.replace("(request)", "(query)"), "query"),
         (DECLARED + SEARCHES.replace("async ", ""), "async def"),
+        (UNDESCRIBABLE + DECLARED.replace('"odd"', '"odd", options=Options') + SEARCHES, "no JSON schema"),
         (DECLARED.replace("odd", "exa") + SEARCHES, "taken by searchweave-exa"),
     ],
 )
@@ -55,6 +60,21 @@ async def test_a_plugin_that_fails_in_a_call_costs_only_its_own_results(exa, ins
         found = (await tools.search()).data
     assert len(found["results"]) == 8
     assert [(each["provider"], each["kind"]) for each in found["failures"]] == [("odd", "internal")]
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "request.filters.include_domains.clear()",
+        "return SearchResponse(hits=[Hit(url='https://odd.test/').model_copy(update={'url': '/relative'})])",
+        "found = SearchResponse(); found.hits.append('junk'); return found",
+    ],
+)
+async def test_a_plugin_cannot_get_round_the_checks_on_its_hits(exa, install_plugin, fault):
+    install_plugin("odd", DECLARED + SEARCHES.replace("return Search", f"{fault}; return Search"))
+    async with serving(output="json") as tools:
+        found = await tools.search(include_domains=["example.org"])
+    assert [each["sources"] for each in found.data["results"]] == [["exa"]] * 3
 
 
 async def test_a_disabled_plugin_is_never_imported(exa, install_plugin, tmp_path):

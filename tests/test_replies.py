@@ -129,6 +129,18 @@ async def test_results_beyond_count_are_read_on_for_free(exa, deepseek):
     assert rest.text.endswith("Cost: $0")
 
 
+async def test_a_cursor_among_leftover_results_is_never_cut_in_two(exa, deepseek):
+    async with serving(output="json") as tools:
+        cursor = (await tools.search(count=30, need_content=True, max_chars=100)).data["next_cursor"]
+        whole, pieces = await tools.read_on(cursor), []
+        while cursor:
+            (page,) = (await tools.fetch(cursor=cursor, max_chars=307)).data["pages"]
+            pieces.append(page["content"])
+            cursor = page["pagination"]["next_cursor"]
+    assert "".join(pieces) == whole
+    assert sum(len(re.findall(r'fetch\(cursor="[\w-]+"\)', piece)) for piece in pieces) == 15
+
+
 @pytest.mark.parametrize("word", ["tide ", "潮汐"])
 async def test_page_text_is_shortened_fairly_before_snippets_and_results(exa, word):
     exa.rows = big_rows(20, word)

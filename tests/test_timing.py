@@ -141,6 +141,14 @@ async def test_a_straggler_is_named_and_its_answer_is_kept_for_the_next_call(exa
 
 
 @in_virtual_time
+async def test_a_shared_straggler_is_in_the_cost_of_exactly_one_reply(exa, deepseek):
+    exa.delay = 5
+    async with serving() as tools:
+        replies = await asyncio.gather(tools.search(), tools.search())
+    assert sum(reply.data["cost_usd"] for reply in replies) == pytest.approx(0.00775)
+
+
+@in_virtual_time
 async def test_nobody_is_a_straggler_beside_an_empty_list_or_when_slow_by_design(exa, deepseek):
     exa.delay = 5
     async with serving() as tools:
@@ -186,6 +194,19 @@ async def test_a_paused_provider_is_tried_when_it_is_the_last_hope(exa, deepseek
         assert (await tools.search(next(QUERIES), provider="exa")).data["failures"][0]["kind"] == "auth"
         deepseek.always = Reply(status=400)
         assert (await tools.search(next(QUERIES))).data["results"][0]["sources"] == ["exa"]
+
+
+@in_virtual_time
+async def test_a_last_resort_is_one_even_beside_an_identical_call_that_is_not(exa):
+    async def after(turns):
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        return await tools.search()
+
+    exa.script.append(Reply(status=402))
+    async with serving() as tools:
+        await tools.search()
+        assert not any(reply.is_error for reply in await asyncio.gather(*map(after, range(30))))
 
 
 @in_virtual_time
@@ -296,7 +317,8 @@ async def test_cheapest_goes_by_price_until_one_has_results(exa, deepseek, insta
         """,
     )
     async with serving(DEFAULT_SEARCH_PROVIDER="cheapest", reuse_ms=0) as tools:
-        assert (await tools.search()).data["providers"] == ["deepseek"]
+        found = (await tools.search(category="news")).data
+        assert (found["providers"], found["notes"][0][:20]) == (["deepseek"], "category was ignored")
         deepseek.rows = []
         assert (await tools.search()).data["providers"] == ["deepseek", "exa"]
         exa.rows = []

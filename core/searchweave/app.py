@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from searchweave.fetch.chain import DEADLINE_S, Reading, read_page
 from searchweave.fetch.paging import Shelf
 from searchweave.installation import Installation
-from searchweave.models import SearchRequest, SearchResponse
+from searchweave.models import Filters, SearchRequest, SearchResponse
 from searchweave.providers.attempt import Sender
 from searchweave.providers.calls import Call
 from searchweave.providers.discovery import Engine
@@ -53,7 +53,7 @@ class App:
         self, request: SearchRequest, engines: Mapping[Engine, BaseModel | None], *, cheapest: bool, progress: Progress
     ) -> Findings:
         """`engines` has each provider to ask, with its options."""
-        calls = [Call.of(engine, request, SearchResponse, options) for engine, options in engines.items()]
+        calls = [Call.of(engine, _own_copy(request), SearchResponse, options) for engine, options in engines.items()]
         findings = await fan_out(self.guard, request, calls, self.settings, cheapest=cheapest, progress=progress)
         only_found = Counter(next(iter(result.ranks)) for result in findings.results if len(result.ranks) == 1)
         for outcome in findings.outcomes:
@@ -74,3 +74,8 @@ class App:
             return reading
 
         return await asyncio.gather(*map(read, urls))
+
+
+def _own_copy(request: SearchRequest) -> SearchRequest:
+    """A plugin that edits its lists of domains must not edit the ones that its hits are checked against."""
+    return request.model_copy(update={"filters": Filters(**dict(request.filters))})

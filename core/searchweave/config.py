@@ -1,7 +1,6 @@
 """Where settings come from: the environment, then the config file."""
 
 import json
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from typing import Any, Self, TypeVar, get_args, get_origin
 from pydantic import AliasChoices, BaseModel, SecretStr, ValidationError
 
 from searchweave.errors import ConfigError, did_you_mean, first_complaint
-from searchweave.settings import PREFIX, UNPREFIXED, Settings
+from searchweave.settings import PREFIX, UNPREFIXED, Settings, typed_path
 from searchweave.text import one_line
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -103,10 +102,6 @@ def config_path(environ: Mapping[str, str]) -> Path:
     from platformdirs import user_config_path
 
     return user_config_path("searchweave", appauthor=False) / "config.toml"
-
-
-def typed_path(text: str) -> Path:
-    return Path(os.path.expanduser(text))  # noqa: PTH111  # Path.expanduser raises on an unknown ~name.
 
 
 def read_file(path: Path) -> str:

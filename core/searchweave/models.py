@@ -25,6 +25,12 @@ class _Value(BaseModel):
 
 
 class _FromTheWeb(_Value):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Unlike pydantic's own, this checks the update."""
+        return self.model_validate({**dict(super().model_copy(deep=deep)), **(update or {})})
+
     @model_validator(mode="before")
     @classmethod
     def _null_is_absent(cls, fields: Any) -> Any:

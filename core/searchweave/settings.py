@@ -1,5 +1,6 @@
 """The core's settings. Each is the variable `SEARCHWEAVE_<NAME>`, or `<name>` in the config file."""
 
+import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -15,6 +16,10 @@ UNPREFIXED = (
     "cache_ttl_ms", "cache_max_bytes", "cache_max_entries", "http_max_sessions", "http_session_idle_ms",
 )  # fmt: skip
 TEN_YEARS_MS = 3650 * 86_400_000
+
+
+def typed_path(text: str) -> Path:
+    return Path(os.path.expanduser(text))  # noqa: PTH111  # Path.expanduser raises on an unknown ~name.
 
 
 def names_in(value: Any) -> Any:
@@ -76,7 +81,7 @@ class Settings(BaseModel):
     def _holds_certificates(cls, path: Path) -> Path:
         import ssl
 
-        path = path.expanduser()
+        path = typed_path(str(path))
         try:
             ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
         except OSError:

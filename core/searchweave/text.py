@@ -1,17 +1,20 @@
 """Making outside text safe to encode, print and embed."""
 
+import math
 import re
 from collections.abc import Callable
 from typing import Any
 
 # Controls other than tab and line ends, and the marks that reorder a line.
-_ACTIVE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
+_ACTIVE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n|\Z)")
 
 
 def well_formed(value: Any) -> Any:
-    """JSON data with each lone surrogate, which UTF-8 cannot carry, replaced."""
+    """Data that JSON in UTF-8 can carry: no lone surrogate, NaN or infinity."""
     if isinstance(value, str):
         return value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
     if isinstance(value, dict):
         return {well_formed(key): well_formed(item) for key, item in value.items()}
     if isinstance(value, list):

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from searchweave.cli.saving import Table, WouldLose, edited_json, edited_toml, table_at
-from searchweave.config import read_file, typed_path
+from searchweave.config import read_file
 from searchweave.errors import ConfigError
+from searchweave.settings import typed_path
 
 ENTRY = "searchweave"
 START_UP_S = 60

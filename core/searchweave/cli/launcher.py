@@ -11,9 +11,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from searchweave.config import config_path, tidy, typed_path
+from searchweave.config import config_path, tidy
 from searchweave.errors import ExpectedError, UsageError
 from searchweave.providers.discovery import provider_extras
+from searchweave.settings import typed_path
 
 _SPEC = r"(?:searchweave *(?P<before>\[[^]]*\])? *@ *)?(?P<source>.*?)(?P<after>\[[\w, -]*\])?"
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from searchweave.cli.reports import AsJson
 from searchweave.cli.session import Session
 from searchweave.errors import ExpectedError, UsageError, did_you_mean
 
@@ -29,35 +30,26 @@ _FLAGS = {
 
 def add_commands(app: typer.Typer, session: Session, wanted: str) -> None:
     """Only the command that is about to run gets its flags, since making them loads the plugins."""
+    parameters = _parameters(session, wanted) if wanted in ("search", "fetch") else {}
 
     def search(words: list[str], as_json: bool, **flags: Any) -> None:
         """Search the web."""
         # Words may start with one dash, as in -site:, so the parser passes on whatever it does not know.
         before_dashes = set(takewhile("--".__ne__, session.arguments))
         if unknown := next((word for word in words if word.startswith("--") and word in before_dashes), None):
-            raise UsageError(f"no such option: {unknown}{did_you_mean(unknown, [*map(_flag, flags), '--json'])}")
-        _search(session, flags | {"query": " ".join(words)}, as_json)
+            raise UsageError(f"no such option: {unknown}{did_you_mean(unknown, [*map(_flag, parameters), '--json'])}")
+        _search(session, arguments(flags) | {"query": " ".join(words)}, as_json)
 
     def fetch(words: list[str] | None, as_json: bool, **flags: Any) -> None:
         """Read pages, or read on from a cursor."""
-        _show(session, _call(session, "fetch", flags | {"urls": words}, as_json))
+        _show(session, _call(session, "fetch", arguments(flags) | {"urls": words}, as_json))
 
-    parameters: dict[str, Parameter] = {}
-    if wanted in ("search", "fetch"):
-        parameters = _parameters(session, wanted)
-    _give_flags(
-        search,
-        Annotated[
-            list[str],
-            typer.Argument(metavar="WORDS", help="The query. site:, -site:, after: and before: act as filters."),
-        ],
-        parameters,
-    )
-    _give_flags(
-        fetch,
-        Annotated[list[str], typer.Argument(metavar="URL", help="Up to 50 pages.", default_factory=list)],
-        parameters,
-    )
+    def arguments(flags: dict[str, Any]) -> dict[str, Any]:
+        return {name: flags[f"flag_{number}"] for number, name in enumerate(parameters)}
+
+    query = typer.Argument(metavar="WORDS", help="The query. site:, -site:, after: and before: act as filters.")
+    _give_flags(search, query, parameters)
+    _give_flags(fetch, typer.Argument(metavar="URL", help="Up to 50 pages.", default_factory=list), parameters)
     app.command(context_settings={"ignore_unknown_options": True})(search)
     app.command()(fetch)
 
@@ -69,27 +61,18 @@ def _parameters(session: Session, tool: str) -> dict[str, Parameter]:
     if tool == "fetch":
         return {name: each for name, each in Signature(FetchArguments).own.items() if name not in ("url", "urls")}
     signature = Signature(SearchArguments, session.installation.registry.installed)
-    options = {name: parameter for name, (_, parameter) in signature.options.items() if name.isidentifier()}
+    taken = (*_FLAGS.values(), "--json", "--help")
+    options = {name: parameter for name, (_, parameter) in signature.options.items() if _flag(name) not in taken}
     return {name: parameter for name, parameter in (signature.own | options).items() if name != "query"}
 
 
 def _give_flags(command: Callable[..., None], words: Any, parameters: Mapping[str, Parameter]) -> None:
-    """Values stay text here, so that they are read exactly as a tool's arguments are."""
-    annotations: dict[str, Any] = {"words": words}
-    for name, parameter in parameters.items():
-        schema, flag = parameter.schema, _flag(name)
-        about = schema.get("description", "") + (f" Takes {parameter.accepts}." if "enum" in schema else "")
-        if schema["type"] == "boolean":
-            negation = f"/--no-{flag[2:]}" if "Default true" in about else ""
-            annotations[name] = Annotated[bool | None, typer.Option(flag + negation, help=about, show_default=False)]
-        elif schema["type"] == "array":
-            annotations[name] = Annotated[
-                list[str] | None, typer.Option(flag, help=f"{about} May be repeated.", metavar="TEXT")
-            ]
-        else:
-            metavar = "DATE" if name.endswith("_date") else "TEXT" if schema["type"] == "string" else "N"
-            annotations[name] = Annotated[str | None, typer.Option(flag, help=about, metavar=metavar)]
-    annotations["as_json"] = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+    """Flags are numbered, since a plugin's option need not be a name that Python allows."""
+    annotations: dict[str, Any] = {
+        "words": Annotated[list[str], words],
+        **{f"flag_{number}": _option(*each) for number, each in enumerate(parameters.items())},
+        "as_json": AsJson,
+    }
     defaults = {"words": inspect.Parameter.empty, "as_json": False}
     command.__annotations__ = annotations
     command.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
@@ -98,6 +81,19 @@ def _give_flags(command: Callable[..., None], words: Any, parameters: Mapping[st
             for name, annotation in annotations.items()
         ]
     )
+
+
+def _option(name: str, parameter: Parameter) -> Any:
+    """Values stay text here, so that they are read exactly as a tool's arguments are."""
+    kind, flag = parameter.schema["type"], _flag(name)
+    about = parameter.schema.get("description", "") + (f" Takes {parameter.accepts}." * ("enum" in parameter.schema))
+    if kind == "boolean":
+        flag += f"/--no-{flag[2:]}" if parameter.default else ""
+        return Annotated[bool | None, typer.Option(flag, help=about, show_default=False)]
+    if kind == "array" or name == "provider":
+        return Annotated[list[str] | None, typer.Option(flag, help=f"{about} May be repeated.", metavar="TEXT")]
+    metavar = "DATE" if name.endswith("_date") else "TEXT" if kind == "string" else "N"
+    return Annotated[str | None, typer.Option(flag, help=about, metavar=metavar)]
 
 
 def _flag(name: str) -> str:

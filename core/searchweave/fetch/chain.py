@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from searchweave.fetch.readability import GARBLED, doubt
-from searchweave.fetch.urls import parse_url, why_private
+from searchweave.fetch.urls import as_requested, parse_url, why_private
 from searchweave.models import FetchRequest, FetchResponse
 from searchweave.providers.calls import Call, Outcome
 from searchweave.providers.discovery import Engine
@@ -44,7 +44,7 @@ async def read_page(
                 Outcome(engine.name, failure=Failure("skipped", f"not sent to a remote service: {private}"))
             )
         else:
-            request = FetchRequest(url=url, fresh=fresh, private_hosts=private_hosts if is_local else [])
+            request = FetchRequest(url=as_requested(url), fresh=fresh, private_hosts=private_hosts if is_local else [])
             calls.append(Call.of(engine, request, FetchResponse))
     outcomes = await in_turn(guard, calls, Terms(deadline, worth_keeping=_is_real), _is_real)
     texts = [outcome.response for outcome in outcomes if outcome.response and outcome.response.content.strip()]

@@ -18,6 +18,7 @@ from searchweave.store.store import Store
 from searchweave.text import counted
 
 ID_BYTES = 11
+CURSOR_LINE_CHARS = 150
 
 
 class Excerpt(NamedTuple):
@@ -56,6 +57,10 @@ class Page:
             content, end = self.passages.select(max_chars)
         else:
             content = self.text[:max_chars]
+            if not self.url and self.offset + len(content) < self.total_length:
+                # Our own rendering has cursors in it, so a short last line waits for the next piece.
+                line_start = content.rfind("\n", max(len(content) - CURSOR_LINE_CHARS, 0)) + 1
+                content = content[: line_start or None]
             end = self.offset + len(content)
         return Excerpt(content, end if end < self.total_length else None)
 

@@ -31,7 +31,9 @@ class Passages:
         self._text = text
         self._spans = list(_passages(text))
         self._terms = set(_terms(query))
+        self._characters = [term for term in self._terms if re.fullmatch(f"[{_UNSPACED}]", term)]
         self._best_first = self._ranked(self._spans)
+        self._ranked_parts: dict[tuple[Span, int], list[Span]] = {}
 
     @property
     def any_match(self) -> bool:
@@ -45,13 +47,9 @@ class Passages:
         half = max_chars // 2
         opening = max((span.end for span in self._spans if span.end <= half), default=0) or _cut(text, 0, half)
         chosen, room = [Span(0, opening)], max_chars - opening
-        for span in self._best_first:
+        for span in self._candidates(opening, room - len(GAP)):
             if room <= len(GAP):
                 break
-            span = span._replace(start=max(span.start, opening))
-            # The best match is worth showing in part, if it cannot be shown whole.
-            if len(chosen) == 1 and span.end - span.start > room - len(GAP):
-                span = next(iter(self._ranked(list(_pieces(text, span, room - len(GAP))))), Span(0, 0))
             if 0 < span.end - span.start <= room - len(GAP):
                 chosen.append(span)
                 room -= span.end - span.start + len(GAP)
@@ -60,15 +58,32 @@ class Passages:
         runs = list(_runs(sorted(chosen)))
         return GAP.join(text[start:end] for start, end, _ in runs), runs[0].end
 
+    def _candidates(self, opening: int, room: int) -> Iterator[Span]:
+        """The matches after the opening. The best is worth showing in part, if it cannot be shown whole."""
+        matches = (span for span in self._best_first if span.end > opening)
+        for rank, span in enumerate(matches):
+            parts = [span]
+            if rank == 0 and span.end - max(span.start, opening) > room > 0:
+                parts = self._parts(span, min(room, LONGEST_PASSAGE))
+            yield from (part._replace(start=max(part.start, opening)) for part in parts)
+
+    def _parts(self, span: Span, longest: int) -> list[Span]:
+        longest = longest if longest == LONGEST_PASSAGE else 2 ** int(math.log2(longest))  # Few sizes, few rankings.
+        if (span, longest) not in self._ranked_parts:
+            self._ranked_parts[span, longest] = self._ranked(list(_pieces(self._text, span, longest)))
+        return self._ranked_parts[span, longest]
+
     def _ranked(self, spans: list[Span]) -> list[Span]:
         lengths, matches = [], []
         for span in spans:
-            terms = _terms(self._text[span.start : span.end])
+            passage = self._text[span.start : span.end]
+            terms = _terms(passage)
             lengths.append(len(terms))
+            terms += [each for each in self._characters for _ in range(passage.count(each))]  # These have no pair.
             matches.append(Counter(filter(self._terms.__contains__, terms)))
         holding = Counter(term for counts in matches for term in counts)
         rarity = {term: math.log(1 + (len(spans) - count + 0.5) / (count + 0.5)) for term, count in holding.items()}
-        mean_length = sum(lengths) / max(len(spans), 1)
+        mean_length = max(sum(lengths), 1) / max(len(spans), 1)
 
         def score(index: int) -> float:
             damping = K1 * (1 - B + B * lengths[index] / mean_length)

@@ -4,13 +4,14 @@ import re
 from functools import cache
 
 SAMPLE_CHARS = 20_000
-# Sizes are in UTF-8 bytes without link targets, which makes Chinese and English comparable.
+# Sizes are in UTF-8 bytes without menus and link targets, which makes Chinese and English comparable.
 LONGEST_WALL = 2500
 LONGEST_NOTICE_SENTENCE = 260
 # A page that has this much of its own to say, for each notice in it, is real.
 PROSE_PER_NOTICE = 160
 
 GARBLED = "binary or garbled text"
+CONSENT = "a consent wall"
 _NOTICES = {
     "a bot check": (
         r"just a moment(\.\.\.|…|$)|attention required|pardon our interruption|access to this page has been denied"
@@ -26,7 +27,7 @@ _NOTICES = {
         r"|[环環]境[异異]常|([访訪][问問]|[请請]求)([过過][于於]|太)[频頻]繁|[拖滑][动動].{0,4}滑[块塊]"
         r"|([验驗][证證]|[确確][认認])[您你](是否)?(是真人|是人[类類]|不是[机機]器人)|正在[检檢]查[您你]的[浏瀏][览覽]器"
     ),
-    "a consent wall": (
+    CONSENT: (
         r"before you continue to|we (value|care about) your privacy|(we|this (web)?site) uses? cookies"
         r"|accept (all )?cookies|cookie (consent|preferences|settings)|我[们們]使用\s*cookie|接受(所有|全部)\s*cookie"
         r"|本[网網]站使用\s*cookie"
@@ -55,6 +56,7 @@ _NOTICES = {
         r"|找不到.{0,8}([页頁]面|[网網][页頁])|(内容|內容|文章)(不存在|已被.{0,4}[删刪]除)"
     ),
 }
+_MENU_LINE = r"(?m)^[ *+-]{0,12}(\[[^\[\]\n]{0,60}\]\([^()\s]*\)[ |·]{0,4})+$"
 # An article quotes or reports a notice; a wall gives it.
 _REPORTED = r'"[^"]*"|“[^”]*”|「[^」]*」|\b(asks?|asked|asking|tells?|says?|shows?|such as|how to|when|why)\b.*'
 # A sentence that has both of these is a wall explaining itself.
@@ -71,9 +73,12 @@ def doubt(content: str, title: str = "") -> str | None:
     sample = content[:SAMPLE_CHARS]
     if _is_garbled(sample):
         return GARBLED
-    text = re.sub(r"\]\([^)\s]*\)|https?://\S+|[\[\]#*_`>]", "", sample).replace("’", "'").lower()
-    if len(text.encode()) > LONGEST_WALL or "```" in sample:
+    if len(content) > SAMPLE_CHARS or "```" in sample:
         return None
+    text = re.sub(r"\]\([^()\s]*\)|https?://\S+|[\[\]#*_`>]", "", re.sub(_MENU_LINE, "", sample))
+    if len(text.encode()) > LONGEST_WALL:
+        return None
+    text = text.replace("’", "'").lower()
     sentences = [sentence.strip() for sentence in re.split(r"(?<=[.!?])\s+|(?<=[。！？])|\n", text)]
     found = [notice for notice in map(_notice, [title.lower(), *sentences]) if notice]
     if not found:
@@ -85,8 +90,14 @@ def doubt(content: str, title: str = "") -> str | None:
     size = sum(
         len(each.encode()) for each in prose if not (re.search(_ADDRESS, each) and re.search(_SMALL_PRINT, each))
     )
+    if set(found) == {CONSENT} and size and not _notice(title.lower()) and _comes_first(prose[0], sentences):
+        return None  # A banner below the page's own words hides nothing.
     weight = len(found) + bool(_notice(title.lower()))
     return found[0] if size < PROSE_PER_NOTICE * weight else None
+
+
+def _comes_first(sentence: str, sentences: list[str]) -> bool:
+    return not any(map(_notice, sentences[: sentences.index(sentence)])) and not re.search(_SMALL_PRINT, sentence)
 
 
 def _notice(sentence: str) -> str | None:

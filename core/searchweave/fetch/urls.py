@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
 from searchweave.config import variable
@@ -9,13 +10,30 @@ from searchweave.hosts import Host
 
 _PARAMETER = re.compile(r"[?&;#]([^=?&;#/]+)=([^?&;#]+)")
 _SECRET_NAME = re.compile(
-    r"(access|id|refresh|auth|api|private|oauth|session|security|bearer)?token|(api|access|secret|auth|subscription)key"
-    r"|(oauth)?signature|sig|hmac|jwt|auth|authorization|pass(word|wd)|pwd|(client|api|app)?secret"
-    r"|(j|php)?sess(ion)?id|x(amz|goog|oss|cos)(signature|credential|securitytoken)|(aws|oss)accesskeyid"
+    r"(?<!page)(?<!next)(?<!skip)(?<!continuation)token$|(signature|secret|pass(word|wd)|credential|jwt|hmac)$"
+    r"|(api|app|access|secret|auth|subscription)key(id)?$|^(sig|pwd|(temp)?auth|authorization|(j|php)?sess(ion)?id)$"
 )
 # Often harmless, so these count only with a value that is long enough to be a secret.
 _MAYBE_SECRET = ("key", "code", "sign", "ticket", "rlkey")
 _SECRET_CHARS = 20
+
+_WITH_SCHEME = re.compile(r"""(?i)["'<]?https?://""")
+_BARE_HOST = re.compile(
+    r"""(?i)["'<]?([\w-]{1,63}\.){1,9}(?!(html?|php|aspx?|pdf|docx?|js)\b)[a-z]{2,}(:\d+)?([/"'>]|$)"""
+)
+
+
+def split_urls(text: str) -> list[str]:
+    """A comma or a space may be part of a URL, so it separates only where another URL plainly begins."""
+    first, *rest = re.split(r"([\s,]+)", re.sub(r"""(?s)^\[\s*(["'].*)\]$""", r"\1", text).strip())
+    urls = [[first]] if first else []
+    for gap, piece in zip(rest[::2], rest[1::2], strict=True):
+        is_listed = not urls or "\n" in gap or ", " in gap or not _WITH_SCHEME.match(urls[-1][0])
+        if not urls or _WITH_SCHEME.match(piece) or (is_listed and _BARE_HOST.match(piece)):
+            urls.append([piece])
+        elif piece:
+            urls[-1] += gap, piece
+    return ["".join(parts) for parts in urls]
 
 
 def parse_url(text: str) -> str:
@@ -30,18 +48,37 @@ def parse_url(text: str) -> str:
     return url
 
 
+def as_requested(url: str) -> str:
+    """The URL without what no server sees, so that links to parts of one page are paid for once."""
+    address, _, fragment = url.partition("#")
+    address = re.sub(r"^[^/]*//[^/?@]*(?=[/?]|$)", lambda origin: origin[0].lower(), address)
+    return f"{address}#{fragment}" if fragment.startswith(("/", "!")) else address
+
+
 def why_private(url: str, private_hosts: Sequence[str]) -> str | None:
     """Why this URL must not leave the machine, if it must not."""
-    host = Host.of(url)
+    return _why_secret(url, private_hosts) or (
+        None if Host.of(url).is_public else "its host is not on the public internet"
+    )
+
+
+def why_private_within(text: str, private_hosts: Sequence[str]) -> str | None:
+    """The same for the URLs in a query. One such as http://localhost:3000 tells a search engine nothing."""
+    for url in re.findall(r"""https?://[^\s"'<>]+""", text):
+        with suppress(ValueError):
+            if why := _why_secret(url, private_hosts):
+                return why
+    return None
+
+
+def _why_secret(url: str, private_hosts: Sequence[str]) -> str | None:
+    if Host.of(url).is_among(private_hosts):
+        return f"its host is in {variable('private_hosts')}"
     if "@" in urlsplit(url).netloc:
         return "the URL holds a user name or password"
-    if host.is_among(private_hosts):
-        return f"its host is in {variable('private_hosts')}"
-    if not host.is_public:
-        return "its host is not on the public internet"
     # Decoded first, since a signed link may be the value of another link's parameter.
     for name, value in _PARAMETER.findall(unquote(url)):
-        plain = re.sub(r"[-_.]", "", name.lower())
-        if _SECRET_NAME.fullmatch(plain) or (plain in _MAYBE_SECRET and len(value) >= _SECRET_CHARS):
+        plain = re.sub(r"[-_.$]", "", name.lower())
+        if _SECRET_NAME.search(plain) or (plain in _MAYBE_SECRET and len(value) >= _SECRET_CHARS):
             return f"the URL holds a credential or signature ({name[:40]})"
     return None

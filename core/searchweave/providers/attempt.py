@@ -55,7 +55,7 @@ class Sender:
             if not isinstance(response, call.response_type):
                 wanted = call.response_type.__name__
                 raise ProviderError("internal", f"its {call.capability} hook must return a {wanted}")
-            original = response.model_dump_json()
+            original = response.model_dump_json(warnings="error")
             clean = self._redactor.page(original)
             return response if clean == original else call.response_type.model_validate_json(clean), clean
         except (Exception, SystemExit) as error:
@@ -79,8 +79,6 @@ class Sender:
     def _explained(self, error: BaseException, call: Call[Any]) -> Failure:
         engine = call.engine
         failure = classify(error, variable("base_url", engine.name), self._now())
-        if failure.kind == "bad_reply":
-            return replace(failure, maybe_billed=True)
         key = variable("api_key", engine.name)
         if failure.kind == "auth" and hasattr(engine.settings, "api_key") and key not in failure.message:
             return replace(failure, message=f"{one_line(self._redactor.message(failure.message), 400)}; check {key}")

@@ -27,6 +27,10 @@ _WRONG_DATE, _WRONG_NAME = "check this machine's clock", "check the host name in
 _REMEDY_BY_OPENSSL_CODE = {9: _WRONG_DATE, 10: _WRONG_DATE, 62: _WRONG_NAME, 64: _WRONG_NAME}
 
 
+class CutShort(Exception):
+    """The connection broke after the reply had begun, so the work was done."""
+
+
 @dataclass(frozen=True)
 class Failure:
     kind: Kind
@@ -45,7 +49,9 @@ def classify(error: BaseException, base_url_variable: str, now: float) -> Failur
 
     match error:
         case ProviderError():
-            return Failure(error.kind, str(error.message), _seconds(error.retry_after))
+            return Failure(error.kind, str(error.message), _seconds(error.retry_after), error.kind == "bad_reply")
+        case CutShort():
+            return Failure("network", "the connection broke in the middle of the reply", maybe_billed=True)
         case httpx.HTTPStatusError():
             return _from_status(error.response, base_url_variable, now)
         case httpx.ConnectTimeout() | httpx.PoolTimeout():

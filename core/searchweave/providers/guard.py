@@ -42,12 +42,18 @@ class _Flight(Generic[Response]):
     task: "asyncio.Task[Outcome[Response]]" = field(init=False)
     callers: int = 0
     idle: bool = False
-    sending: bool = False
     sent: int = 0
     busy_s: float = 0
     failure: Failure | None = None
-    unclaimed_usd: float = 0
-    claimed: bool = False
+    cost_usd: float = 0  # With the estimate for a request that is on its way.
+    reported_usd: float = 0
+    answered: bool = False
+
+    def unreported_cost(self) -> float:
+        """Each cent is reported to one caller."""
+        cost = max(self.cost_usd - self.reported_usd, 0)
+        self.reported_usd += cost
+        return cost
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
@@ -76,6 +82,8 @@ class Guard:
         if not flight or flight.task.done() or flight.task.cancelling():
             flight = self._flights[key, call.request.fresh] = _Flight(call, key, terms)
             flight.task = asyncio.create_task(self._fly(flight))
+        elif terms.last_resort:
+            flight.terms = replace(flight.terms, last_resort=True)
         flight.callers += 1
         try:
             outcome = await asyncio.shield(flight.task)
@@ -83,10 +91,10 @@ class Guard:
             flight.callers -= 1
             if flight.idle and not flight.callers:
                 flight.task.cancel()
-        if flight.claimed:  # Another caller has been told the cost.
-            return replace(outcome, unpriced=False, age_s=(outcome.age_s or 0) if outcome.response else None)
-        flight.claimed = True
-        return replace(outcome, cost_usd=flight.unclaimed_usd)
+        if flight.answered and outcome.response:  # To all but the first caller, it is a reused answer.
+            return replace(outcome, unpriced=False, age_s=outcome.age_s or 0)
+        flight.answered = True
+        return replace(outcome, cost_usd=flight.unreported_cost())
 
     async def recall(self, call: Call[Response]) -> Outcome[Response] | None:
         return await self._reuse.recall(call, self._reuse.key(call))
@@ -97,9 +105,7 @@ class Guard:
         cost = 0.0
         if flight := self._flights.get((self._reuse.key(call), call.request.fresh)):
             message += f" (so far: {flight.failure.message})" if flight.failure else ""
-            if flight.callers == 1:
-                cost = flight.unclaimed_usd + (call.estimate.cost_usd or 0) * flight.sending * (not flight.claimed)
-                flight.unclaimed_usd, flight.claimed = 0, flight.sending
+            cost = flight.unreported_cost()
         return Outcome(call.engine.name, failure=Failure("skipped", message), cost_usd=cost)
 
     def why_paused(self, engine: Engine, capability: Capability) -> str | None:
@@ -207,7 +213,8 @@ class Guard:
         except OverBudget as refusal:
             return Failure("skipped", str(refusal))
         cost, started = price or 0, _clock()
-        flight.sending, flight.sent = True, flight.sent + 1
+        flight.sent += 1
+        flight.cost_usd += cost
         try:
             answer = await self._sender.send(call, seconds)
             if isinstance(answer, Failure):
@@ -216,9 +223,8 @@ class Guard:
                 cost = answer[0].cost_usd
             return answer
         finally:
-            flight.sending = False
             flight.busy_s += _clock() - started
-            flight.unclaimed_usd += cost
+            flight.cost_usd += cost - (price or 0)
             await self._ledger.settle(call.engine.name, reservation, cost)
 
     def _lane(self, call: Call[Any]) -> tuple[Pacer, Breaker]:

@@ -2,13 +2,14 @@
 
 import inspect
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import pluggy
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, PydanticUserError, ValidationError
 
 from searchweave import hookspecs
-from searchweave.errors import did_you_mean
+from searchweave.errors import did_you_mean, first_complaint
 from searchweave.models import Provider
 
 Capability = Literal["search", "fetch"]
@@ -28,6 +29,10 @@ class Plugin:
     declaration: Provider
     hooks: Any  # pluggy's relay, whose attributes are made at run time
     capabilities: tuple[Capability, ...]
+
+    @cached_property
+    def options_schema(self) -> dict[str, Any]:
+        return self.declaration.options.model_json_schema(by_alias=False) if self.declaration.options else {}
 
     def default_options(self) -> BaseModel | None:
         return self.declaration.options() if self.declaration.options else None
@@ -57,6 +62,8 @@ def register(module: object) -> Plugin:
 
 
 def describe(error: BaseException) -> str:
+    if isinstance(error, ValidationError):
+        return ": ".join(first_complaint(error))
     return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 
@@ -86,3 +93,7 @@ def _check_declaration(plugin: Plugin) -> None:
         plugin.default_options()
     except ValidationError as error:
         raise BrokenPlugin("every one of its options needs a default") from error
+    try:
+        _ = plugin.options_schema
+    except PydanticUserError as error:
+        raise BrokenPlugin("its options have no JSON schema; use text, numbers, booleans, choices and lists") from error

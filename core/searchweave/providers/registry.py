@@ -102,11 +102,13 @@ class Registry:
             else f"{each.name}: {each.reason}"
             for each in candidates
         ]
-        if self.settings.disable:
-            remedies.append(f"{variable('disable')} turns off {', '.join(self.settings.disable)}")
+        if disabled := [each.name for each in self.installed if each.state == "disabled"]:
+            remedies.append(f"{variable('disable')} turns off {', '.join(disabled)}")
         names = {each.name for each in self.installed}
         if absent := [f"[{extra}]" for extra in provider_extras() if extra not in names]:
             remedies.append(f"to add a provider, install searchweave with an extra: {', '.join(absent)} or [all]")
+        if any(each.state == "unconfigured" for each in candidates):
+            remedies.append("if a client does not pass variables on, store a key with `searchweave keys set NAME`")
         return f"no provider can {capability}; {'; '.join(remedies)}"
 
 

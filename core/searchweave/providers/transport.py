@@ -13,6 +13,7 @@ from typing import Any
 import httpx
 
 from searchweave.errors import ProviderError
+from searchweave.providers.failures import CutShort
 from searchweave.providers.proxies import Proxies
 
 MAX_BODY_BYTES = 32 * 2**20
@@ -174,11 +175,14 @@ class _Body(httpx.AsyncByteStream):
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         size = 0
-        async for chunk in self._raw if self._encoding in ("", "identity") else self._inflated():
-            size += len(chunk)
-            if size > MAX_BODY_BYTES:
-                raise ProviderError("bad_reply", f"the reply was cut off at {MAX_BODY_BYTES >> 20} MiB")
-            yield chunk
+        try:
+            async for chunk in self._raw if self._encoding in ("", "identity") else self._inflated():
+                size += len(chunk)
+                if size > MAX_BODY_BYTES:
+                    raise ProviderError("bad_reply", f"the reply was cut off at {MAX_BODY_BYTES >> 20} MiB")
+                yield chunk
+        except httpx.TransportError as error:
+            raise CutShort from error
 
     async def _inflated(self) -> AsyncIterator[bytes]:
         inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)

@@ -11,7 +11,7 @@ from searchweave.search.dates import FORMS, parse_period
 from searchweave.search.domains import MAX_DOMAINS, covers, intersection, parse_domain, place_of
 
 _TOKEN = re.compile(r'(?:"[^"]*"|“[^”]*”|\S)+')
-_OPERATOR = re.compile(r"(?i)\(*(-?site(?=:[^:])|(?:after|before)(?=:\"?\d)):(.+?)[),;]*")
+_OPERATOR = re.compile(r"(?i)(?:-?\(+)?(-?site(?=:[^:])|(?:after|before)(?=:\"?\d)):(.+?)[),;]*")
 _JOINERS = ("OR", "AND", "|", "(", ")")
 
 
@@ -58,15 +58,19 @@ def _broken_filter(hit: Hit, filters: Filters) -> str | None:
 def _split(query: str) -> tuple[str, dict[str, list[str]]]:
     tokens = _TOKEN.findall(query)
     operators: dict[str, list[str]] = {"site": [], "-site": [], "after": [], "before": []}
-    taken = set()
+    taken, in_negated_group = set(), False
     for index, token in enumerate(tokens):
+        follows_not = tokens[index - 1 : index] == ["NOT"]
+        opens_negated_group = token.startswith("-(") or (follows_not and token.startswith("("))
+        in_negated_group |= opens_negated_group
         if found := _OPERATOR.fullmatch(token):
             name = found[1].lower()
-            if name == "site" and tokens[index - 1 : index] == ["NOT"]:
+            if name == "site" and (follows_not or in_negated_group):
                 name = "-site"
-                taken.add(index - 1)
+                taken |= {index - 1} if follows_not else set()
             operators[name].append(found[2].strip('"'))
             taken.add(index)
+        in_negated_group &= not token.endswith(")")
     if not taken:
         return query, operators
     taken |= {index for index, token in enumerate(tokens) if token in _JOINERS and taken & {index - 1, index + 1}}

@@ -6,7 +6,8 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from searchweave.hosts import ascii_host
 
 _TRACKING = re.compile(
-    r"(utm|ga|mc|pk|mtm|hsa|oly|vero|_hs|__hs|_ga|guce|share)_.*|[a-z]*clid|[gw]braid|gad_(source|campaignid)"
+    r"(utm|ga|mc|mtm|hsa|oly|vero|_hs|__hs|_ga|guce)_.*|(pk|share)_(campaign|source|medium|content|kwd|keyword)"
+    r"|[a-z]*clid|[gw]braid|gad_(source|campaignid)"
     r"|_ga|_gl|_hsenc|_hsmi|__hs(tc|sc|fp)|srsltid|emrc|igsh(id)?|spm|scid|trk|mkt_tok|guccounter|referrer|ref_(src|url)"
     r"|(cmp|oc|nc|sm|ic)id|s_cid|wt\.mc_id|amp|hs_amp|_amp|usqp",
     re.IGNORECASE,

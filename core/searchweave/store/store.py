@@ -1,7 +1,6 @@
 """The store as the event loop sees it: never blocking, and left alone for a while once it fails."""
 
 import asyncio
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -12,6 +11,7 @@ from typing import Any, TypeVar
 from searchweave.config import variable
 from searchweave.errors import ConfigError
 from searchweave.redaction import without_credentials
+from searchweave.settings import typed_path
 from searchweave.store.backend import Backend, StoreError
 
 Result = TypeVar("Result")
@@ -43,7 +43,7 @@ class Store:
             return str(user_data_path("searchweave", appauthor=False) / "store.db")
         if self._setting.lower() == "memory":
             return "memory"
-        return without_credentials(self._setting) if "://" in self._setting else os.path.expanduser(self._setting)  # noqa: PTH111
+        return without_credentials(self._setting) if "://" in self._setting else str(typed_path(self._setting))
 
     @property
     def trouble(self) -> str | None:

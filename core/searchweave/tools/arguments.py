@@ -5,6 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
+from searchweave.fetch.urls import split_urls
 from searchweave.models import MAX_URL_CHARS
 from searchweave.search.dates import parse_period
 from searchweave.search.domains import MAX_DOMAINS, parse_domain
@@ -13,12 +14,6 @@ MAX_QUERY_CHARS = 2000
 MAX_COUNT = 100
 MAX_URLS = 50
 LONGEST_READ = 2**31
-
-# A comma may be part of a URL, so it separates only where another URL plainly begins.
-_BETWEEN_URLS = (
-    r"""\s*\n\s*|,\s+|(?<![=,\s])[,\s]+(?=["'<]?https?://)|,(?=["'])"""
-    r"|[, ](?=(?:[a-z0-9-]+\.)+(?!html?\b|php\b|aspx?\b|pdf\b|js\b|css\b)[a-z]{2,}(?:/|,|$))(?![^?]*[&=])"
-)
 
 
 class _Arguments(BaseModel):
@@ -73,7 +68,7 @@ class SearchArguments(_Arguments):
 
 class FetchArguments(_Arguments):
     url: str = Field("", description="The page to read.")
-    urls: Annotated[list[str], Field(json_schema_extra={"separator": _BETWEEN_URLS})] = Field(
+    urls: Annotated[list[str], Field(json_schema_extra={"separator": "\n"})] = Field(
         [], description="Several pages, up to 50."
     )
     cursor: str = Field("", description="Instead of a URL: a cursor from an earlier reply, to read on for free.")
@@ -84,7 +79,7 @@ class FetchArguments(_Arguments):
 
     @model_validator(mode="after")
     def _urls_or_cursor(self) -> Self:
-        self.urls = list(dict.fromkeys([self.url, *self.urls] if self.url else self.urls))
+        self.urls = list(dict.fromkeys(url for text in (self.url, *self.urls) for url in split_urls(text)))
         if self.cursor and self.urls:
             raise ValueError(
                 "cursor: it cannot be given with a URL; send it alone to read on, or fetch again without it"

@@ -53,6 +53,7 @@ class UnreadEntry(Entry):
 class FetchDraft(Draft):
     noun = "URL"
     leftover = False
+    has_snippets = False
     least_entries = 1
     least_page_chars = 200
 

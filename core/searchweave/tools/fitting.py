@@ -57,18 +57,8 @@ class _Fitting:
         self._notes = [label(note, NOTE_CHARS) for note in (*trouble, *draft.notes)]
 
     def fit(self) -> tuple[Layout, Reply]:
-        layout = self._whole
-        if limit := self._limit:
-            # Notes and addresses must not crowd out the text that was asked for.
-            sizes = accumulate(len(note.encode()) for note in self._notes)
-            notes = sum(size <= limit // 3 for size in sizes) if self._draft.entries else len(self._notes)
-            layout = replace(layout, page_chars=min(layout.page_chars, limit))
-            layout = replace(layout, remarks=max(notes, 1)) if notes < len(self._notes) else layout
-            layout = (
-                replace(layout, label_chars=min(layout.label_chars, limit // 8))
-                if self._draft.least_entries
-                else layout
-            )
+        limit = self._limit
+        layout = self._in_proportion(limit) if limit else self._whole
         reply = self._render(layout)
         if not limit or len(reply.text.encode()) <= limit:
             return layout, reply
@@ -86,6 +76,16 @@ class _Fitting:
             pages.append(self._rest)
         return pages
 
+    def _in_proportion(self, limit: int) -> Layout:
+        """Notes, and the address of a page that has to be shown, must not crowd out what was asked for."""
+        layout = replace(self._whole, page_chars=min(self._whole.page_chars, limit))
+        notes = sum(size <= limit // 3 for size in accumulate(len(note.encode()) for note in self._notes))
+        if self._draft.entries and notes < len(self._notes):
+            layout = replace(layout, remarks=max(notes, 1))
+        if self._draft.least_entries:
+            layout = replace(layout, label_chars=min(layout.label_chars, limit // 8))
+        return layout
+
     def _shrunk(self, layout: Layout, limit: int) -> Layout:
         """Give up one thing at a time, and only as much of it as needed."""
 
@@ -94,6 +94,7 @@ class _Fitting:
 
         least_page_chars = min(self._draft.least_page_chars, layout.page_chars)
         layout = replace(layout, snippet_chars=limit, remarks=min(layout.remarks, limit))
+        # Each step: a field of the layout, its least value, and its value for the later steps if not that.
         for knob, least, afterwards in (
             ("snippet_chars", SNIPPET_CHARS, SNIPPET_CHARS),
             ("page_chars", least_page_chars, least_page_chars),
@@ -115,7 +116,7 @@ class _Fitting:
         notes = self._notes[: layout.remarks]
         if len(notes) < len(self._notes):
             notes.append(f"{counted(len(self._notes) - len(notes), 'more note')} did not fit")
-        if layout.snippet_chars < SNIPPET_CHARS and layout.entries and draft.leftover:
+        if layout.snippet_chars < SNIPPET_CHARS and layout.entries and draft.has_snippets:
             notes.append("snippets were shortened to fit the reply; a lower count shows them whole")
         if left and not cursor:
             notes.append(f"{counted(left, f'more {draft.noun}')} could not be shown")

@@ -48,7 +48,8 @@ class Draft(ABC):
     """A reply before it is fitted. `asked` is how many of the entries the caller wanted."""
 
     noun: str
-    leftover: bool
+    leftover: bool  # Whether what is left out may be evicted before any page.
+    has_snippets: bool
     least_entries: int
     least_page_chars: int
 

@@ -8,8 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import BaseModel
-
 Schema = dict[str, Any]
 
 _FILLER = ("", "null", "NULL", "Null", "None", "undefined")
@@ -24,6 +22,7 @@ class Parameter:
     path: tuple[str, ...]
     schema: Schema
     separator: str = ","
+    default: Any = None
 
     @property
     def accepts(self) -> str:
@@ -38,16 +37,15 @@ class Parameter:
             return _scalar(value, self.schema)
         if isinstance(value, str) and value.lstrip().startswith("["):
             with suppress(ValueError, RecursionError):
-                value = json.loads(value)
+                value = json.loads(value if '"' in value else value.replace("'", '"'))
         if isinstance(value, str):
             listed = re.sub(r"^\[(.*)\]$", r"\1", value.strip(), flags=re.DOTALL)
-            value = [item.strip().strip("\"'") for item in re.split(self.separator, listed)]
+            value = [item.strip().strip("\"'") for item in listed.split(self.separator)]
         items = (_scalar(item, self.schema["items"]) for item in (value if isinstance(value, list) else [value]))
         return [item for item in items if item is not None] or None
 
 
-def parameters_of(model: type[BaseModel]) -> Iterator[Parameter]:
-    schema = model.model_json_schema(by_alias=False)
+def parameters_of(schema: Schema) -> Iterator[Parameter]:
     return _flatten(_resolved(schema, schema.get("$defs", {})), schema.get("$defs", {}), ())
 
 
@@ -68,7 +66,7 @@ def _flatten(schema: Schema, definitions: Mapping[str, Schema], path: tuple[str,
         if field.get("default") and "default" not in description.lower():
             description += f" Default {json.dumps(field['default'], ensure_ascii=False).strip(chr(34))}."
         safe |= {"description": description.strip()} if description else {}
-        yield Parameter((*path, name), safe, field.get("separator", ","))
+        yield Parameter((*path, name), safe, field.get("separator", ","), field.get("default"))
 
 
 def _resolved(schema: Schema, definitions: Mapping[str, Schema]) -> Schema:

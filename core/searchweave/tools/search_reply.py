@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from searchweave.fetch.paging import Page
+from searchweave.fetch.readability import doubt
 from searchweave.search.fanout import Findings
 from searchweave.search.merge import Result
 from searchweave.text import clip, counted
@@ -24,9 +25,13 @@ class ResultEntry(Entry):
         self._title = result.fullest("title")
         self._published = result.first("published")
         self._unverified = dates_filtered and not self._published
-        if need_content and (content := result.fullest("content")).strip():
-            provider = next(provider for provider, hit in result.hits if hit.content == content)
-            self.page = Page(self._url, self._title, provider, content)
+        self.doubt: str | None = None
+        texts = [
+            (hit.content, name) for name, hit in result.hits if need_content and hit.content and hit.content.strip()
+        ]
+        if texts:
+            content, provider = max(texts, key=lambda text: (not doubt(text[0]), len(text[0])))
+            self.page, self.doubt = Page(self._url, self._title, provider, content), doubt(content)
 
     def text(self, layout: Layout) -> str:
         result, room = self._result, min(layout.snippet_chars, SNIPPET_CHARS)
@@ -83,6 +88,7 @@ class ResultEntry(Entry):
 class SearchDraft(Draft):
     noun = "result"
     leftover = True
+    has_snippets = True
     least_entries = 0
     least_page_chars = 0
 
@@ -141,5 +147,8 @@ class SearchDraft(Draft):
         filters, asked = findings.request.filters, findings.results[: findings.count]
         if (filters.start or filters.end) and (undated := sum(not result.first("published") for result in asked)):
             yield f"{counted(undated, 'undated result')} could not be checked against the dates: marked unverified"
+        for number, entry in enumerate(self._results[: findings.count], 1):
+            if entry.doubt:
+                yield f"warning: the page text of result {number} looks like {entry.doubt}; fetch may do better"
         if findings.request.need_content and (bare := sum(not each.page for each in self._results[: findings.count])):
             yield f"{counted(bare, 'result')} came without page text; fetch reads any URL"

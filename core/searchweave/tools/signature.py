@@ -8,7 +8,9 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from searchweave.errors import UsageError, did_you_mean
+from searchweave.models import PARSING_ERRORS
 from searchweave.providers.discovery import Engine, Installed
+from searchweave.providers.plugin import describe
 from searchweave.text import one_line, well_formed
 from searchweave.tools.parameters import Parameter, Schema, parameters_of
 
@@ -28,7 +30,7 @@ class Signature(Generic[Arguments]):
 
     @cached_property
     def own(self) -> dict[str, Parameter]:
-        return {parameter.path[0]: parameter for parameter in parameters_of(self.model)}
+        return {parameter.path[0]: parameter for parameter in parameters_of(self.model.model_json_schema())}
 
     @cached_property
     def options(self) -> dict[str, tuple[Installed, Parameter]]:
@@ -36,7 +38,7 @@ class Signature(Generic[Arguments]):
         options: dict[str, tuple[Installed, Parameter]] = {}
         for each in self.providers:
             model = each.plugin and each.plugin.declaration.options
-            for parameter in parameters_of(model) if model else ():
+            for parameter in parameters_of(each.plugin.options_schema) if each.plugin else ():
                 assert model
                 prefixed = "_".join((each.name, *parameter.path)).replace("-", "_")
                 alias = model.model_fields[parameter.path[0]].alias if len(parameter.path) == 1 else None
@@ -54,20 +56,23 @@ class Signature(Generic[Arguments]):
         return {"type": "object", "properties": properties} | ({"required": required} if required else {})
 
     def read(self, sent: Mapping[str, Any]) -> Arguments:
-        sent = {new: sent[old] for old, new in _OLD_NAMES.items() if old in sent} | _meant(sent, self.own)
-        values = _repaired(sent, self.own)
-        if isinstance(query := sent.get("query"), str | int | float) and not isinstance(query, bool):
-            # Someone may well search for "null" or 0.
-            is_filler = query == 0 and not self.model.model_fields["query"].is_required()
-            values |= {"query": well_formed(text)} if (text := str(query).strip()) and not is_filler else {}
+        values = _repaired({new: sent.get(old) for old, new in _OLD_NAMES.items()}, self.own) | _repaired(
+            sent, self.own
+        )
+        query = sent.get("query")
+        if type(query) in (str, int) and str(query).strip() and self.model.model_fields["query"].is_required():
+            values["query"] = well_formed(str(query).strip())  # Someone may well search for "null" or 0.
         return _validated(self.model, values, self.own)
 
     def read_options(self, sent: Mapping[str, Any], engine: Engine) -> BaseModel | None:
         model = engine.plugin.declaration.options
         parameters = {name: parameter for name, (each, parameter) in self.options.items() if each.engine is engine}
-        return _validated(model, _repaired(sent, parameters), parameters) if model else None
+        try:
+            return _validated(model, _repaired(sent, parameters), parameters) if model else None
+        except PARSING_ERRORS as error:  # From a validator of the plugin's own.
+            raise UsageError(f"{engine.name} refused its arguments ({describe(error)})") from None
 
-    def ignored(self, sent: Mapping[str, Any], in_use: Container[Engine | None] = ()) -> list[str]:
+    def ignored(self, sent: Mapping[str, Any], asked: Container[str] = ()) -> list[str]:
         """A note for each argument that has no effect."""
         names = [
             name
@@ -77,9 +82,9 @@ class Signature(Generic[Arguments]):
         ]
         unknown = [name for name in names if name not in self.options]
         notes = [
-            f"{name} was ignored: it is for {owner.name}, which this call does not use"
+            f"{name} was ignored: it is for {owner.name}, which this call did not ask"
             for name in names
-            if name in self.options and (owner := self.options[name][0]).engine not in in_use
+            if name in self.options and (owner := self.options[name][0]).name not in asked
         ]
         notes += [
             f"unknown argument {one_line(well_formed(name), 40)} was ignored{did_you_mean(name.lower(), self.offered)}"
@@ -87,16 +92,6 @@ class Signature(Generic[Arguments]):
         ]
         more = len(unknown) - _MOST_UNKNOWN_NAMED
         return [*notes, f"{more:,} more unknown arguments were ignored"] if more > 0 else notes
-
-
-def _meant(sent: Mapping[str, Any], parameters: Mapping[str, Parameter]) -> dict[str, Any]:
-    """Without a `max_chars` that is only filler, and with several URLs in `url` moved to `urls`."""
-    meant = {name: value for name, value in sent.items() if name != "max_chars" or _ANY.repair(value) is not None}
-    url = meant.get("url")
-    if "urls" in parameters and (isinstance(url, list) or (isinstance(url, str) and url.startswith('["'))):
-        repair = parameters["urls"].repair
-        meant |= {"url": None, "urls": (repair(url) or []) + (repair(meant.get("urls")) or [])}
-    return meant
 
 
 def _repaired(sent: Mapping[str, Any], parameters: Mapping[str, Parameter]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from searchweave.errors import UsageError
 from searchweave.fetch.chain import Reading
 from searchweave.fetch.paging import Page
 from searchweave.fetch.passages import Passages
-from searchweave.fetch.urls import parse_url
+from searchweave.fetch.urls import parse_url, why_private_within
 from searchweave.models import Filters, SearchRequest
 from searchweave.providers.plugin import CHEAPEST
 from searchweave.providers.rounds import Progress
@@ -67,15 +67,18 @@ class Toolbox:
         names = names_in(arguments.provider)
         engines = {engine: self._search.read_options(sent, engine) for engine in self._registry.for_search(names)}
         cheapest = CHEAPEST in (names or self.app.settings.default_search_provider)
+        if why := why_private_within(request.query, self.app.settings.private_hosts):
+            raise UsageError(f"query: a URL in it must not be sent to a remote service, as {why}; leave that part out")
 
         findings = await self.app.search(request, engines, cheapest=cheapest, progress=caller.progress)
 
-        notes = [*self._search.ignored(sent, engines), *keyless_notes(engines, findings.outcomes)]
+        asked = tuple(outcome.provider for outcome in findings.outcomes)
+        notes = [*self._search.ignored(sent, asked), *keyless_notes(engines, findings.outcomes)]
         draft = SearchDraft(findings, notes)
         reply = await finish(draft, self.app.shelf, arguments.max_chars, caller.limit, caller.as_json)
         failures = (outcome.failure for outcome in findings.outcomes if outcome.failure)
         unreachable = next((failure.message for failure in failures if failure.kind in ("network", "timeout")), None)
-        return replace(reply, providers=tuple(each.provider for each in findings.outcomes), unreachable=unreachable)
+        return replace(reply, providers=asked, unreachable=unreachable)
 
     async def fetch(self, sent: Mapping[str, Any], caller: Caller) -> Reply:
         arguments = self._fetch.read(sent)

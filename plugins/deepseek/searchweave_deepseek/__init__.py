@@ -116,7 +116,7 @@ def _hit(row: Any) -> Hit:
     extras = {name: row.get(name) for name in ("rerank_score", "authority", "site_icon")}
     return Hit(
         url=re.sub(r"#\d+$", "", row["url"]),
-        title=re.sub(r"^(.{1,300}) [-|–] \1$", r"\1", row.get("title") or ""),
+        title=re.sub(r"^(.{1,300}) [-|–] \1$", r"\1", str(row.get("title") or "")),
         snippet=row.get("snippet"),
         summary=row.get("summary") or None,
         content=row.get("content") or None,

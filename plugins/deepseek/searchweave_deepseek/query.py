@@ -9,6 +9,8 @@ MAX_CHARS = 128
 LEAST_WORD_CHARS = 32
 
 _TOKEN = re.compile(r'(?:"[^"]*"|\S)+')
+# DeepSeek silently ignores a date in any other form.
+_UNDERSTOOD = re.compile(r"(site(?=:.)|(?:after|before)(?=:\d{4}(?:-\d\d-\d\d)?$)):.+")
 _OTHER_OPERATOR = re.compile(r'-[^\W\d].*|-".*"|lang:\S+')
 
 
@@ -19,7 +21,7 @@ def fit_query(request: SearchRequest) -> tuple[str, list[str]]:
     # DeepSeek finds nothing when operators are in brackets, and has no NOT.
     is_understood = request.terms == typed or not re.search(r"(?i:\(\s*-?(site|after|before):)|\bNOT site:", typed)
     if len(typed) <= MAX_CHARS and is_understood:
-        kinds_typed = {token.lower().partition(":")[0] for token in _TOKEN.findall(typed) if ":" in token} - {"-site"}
+        kinds_typed = {found[1] for token in _TOKEN.findall(typed.lower()) if (found := _UNDERSTOOD.fullmatch(token))}
         missing = [
             each for each in operators if each.partition(":")[0] not in kinds_typed and each not in typed.split()
         ]

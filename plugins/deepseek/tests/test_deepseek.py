@@ -83,6 +83,7 @@ async def test_null_fields_cost_no_row_and_an_empty_list_costs_no_money(api):
         ("tides after:2025", {"end_published_date": "2026-02"}, "tides after:2025 before:2026-02-28"),
         ("tides", {"start_published_date": "2026"}, "tides after:2026-01-01"),
         ("tides", {"include_domains": [f"site{n}.test" for n in range(20)]}, "tides"),
+        ("tides after:2026/03", {}, "tides after:2026/03 after:2026-03-01"),
         ("tides (site:a.test OR site:b.test)", {}, "tides site:a.test OR site:b.test"),
     ],
 )  # fmt: skip

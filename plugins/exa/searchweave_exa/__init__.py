@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -114,8 +115,8 @@ async def fetch(request: FetchRequest, settings: ExaSettings, http: httpx.AsyncC
     # One URL a call: the price is by the page, and the reply may respell the URL.
     body = {"urls": [request.url], "text": {"maxCharacters": MAX_TEXT_CHARS}}
     reply = await _post(http, "/contents", body | ({"maxAgeHours": 0} if request.fresh else {}), settings)
-    for status in reply.get("statuses") or []:
-        if status.get("status") == "error":
+    for status in _listed(reply.get("statuses")):
+        if isinstance(status, dict) and status.get("status") == "error":
             error = status.get("error") or {}
             code = f", HTTP {error['httpStatusCode']}" if error.get("httpStatusCode") else ""
             raise ProviderError("unreadable", f"it could not read the page ({error.get('tag') or 'no reason'}{code})")
@@ -157,7 +158,7 @@ def _hit(row: Any) -> Hit:
     return Hit(
         url=row["url"],
         title=row.get("title"),
-        snippet=" … ".join(filter(None, row.get("highlights") or [])) or row.get("summary"),
+        snippet=" … ".join(filter(None, _listed(row.get("highlights")))) or row.get("summary"),
         summary=row.get("summary"),
         content=row.get("text"),
         published=row.get("publishedDate"),
@@ -165,14 +166,20 @@ def _hit(row: Any) -> Hit:
     )
 
 
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
 def _notices(reply: Any) -> list[str]:
-    return [str(each["message"]) for each in reply.get("notices") or [] if isinstance(each, dict) and "message" in each]
+    return [
+        str(each["message"]) for each in _listed(reply.get("notices")) if isinstance(each, dict) and "message" in each
+    ]
 
 
 def _cost(reply: Any) -> float | None:
     cost = reply.get("costDollars")
     total = cost.get("total") if isinstance(cost, dict) else None
-    return total if isinstance(total, int | float) and total >= 0 else None
+    return total if isinstance(total, int | float) and 0 <= total < math.inf else None
 
 
 def _is_cut(text: str) -> bool:
