@@ -107,12 +107,12 @@ async def test_real_page_text_beats_a_longer_wall_and_a_wall_alone_is_flagged(ex
 
 
 async def test_odd_side_fields_do_not_spoil_a_reply(exa, deepseek):
-    row = '{"url": "https://a.test/", "title": 1984, "highlights": "One.", "rerank_score": NaN}'
+    row = '{"url": "https://a.test/", "title": 1984, "highlights": "One.\\ud83d", "rerank_score": NaN}'
     exa.always = deepseek.always = Reply(f'{{"results": [{row}], "notices": true, "costDollars": {{"total": 1e999}}}}')
     async with serving(output="json") as tools:
         found = await tools.search()
     (result,) = found.data["results"]
-    assert (result["title"], result["snippet"], result["sources"]) == ("1984", "One.", ["exa", "deepseek"])
+    assert (result["title"], result["snippet"], result["sources"]) == ("1984", "One.\ufffd", ["exa", "deepseek"])
     assert "NaN" not in found.text
 
 

@@ -131,9 +131,9 @@ async def test_https_for_a_plain_port_is_explained(exa):
 
 async def test_failed_tunnels_do_not_use_up_the_connections(secure, proxy):
     async with serving(proxy=proxy.url, search_http_timeout_ms=3000, **by_name(secure)) as tools:
-        for _ in range(transport.POOL_SIZE):
+        for _ in range(transport.HOSTS_PER_POOL):
             assert "certificate is not trusted" in (await tools.search()).text
-    assert len(proxy.seen) > transport.POOL_SIZE
+    assert len(proxy.seen) > transport.HOSTS_PER_POOL
 
 
 @pytest.mark.parametrize(("entries", "proxied"), [("", True), (",127.0.0.0/8", False)])

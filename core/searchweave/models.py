@@ -36,7 +36,7 @@ class _FromTheWeb(_Value):
     def _null_is_absent(cls, fields: Any) -> Any:
         if not isinstance(fields, dict):
             return fields
-        return {name: well_formed(value) for name, value in fields.items() if value is not None}
+        return {name: value for name, value in fields.items() if value is not None}
 
 
 class ProviderSettings(_Value):
@@ -116,6 +116,11 @@ class Hit(_FromTheWeb):
         url = url.strip()
         Host.of(url)
         return url
+
+    @field_validator("extras")
+    @classmethod
+    def _are_json(cls, extras: dict[str, JsonValue]) -> Any:
+        return well_formed(extras)
 
     @field_validator("published", mode="before")
     @classmethod

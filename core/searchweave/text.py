@@ -39,7 +39,10 @@ def clip(text: str, limit: int) -> str:
 
 def one_line(text: str, limit: int = 500) -> str:
     """Inert text on one line, of at most `limit` characters."""
-    line = clip(" ".join(text.split()), limit)
+    line = text.replace("\n\n", " ").replace("\n", " ")
+    if "  " not in line and line.isprintable():  # As most text is, and splitting it into words is slow.
+        return clip(line.strip(), limit)
+    line = clip(" ".join(line.split()), limit)
     return line if line.isprintable() else inert(line)
 
 

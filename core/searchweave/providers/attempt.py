@@ -55,9 +55,7 @@ class Sender:
             if not isinstance(response, call.response_type):
                 wanted = call.response_type.__name__
                 raise ProviderError("internal", f"its {call.capability} hook must return a {wanted}")
-            original = response.model_dump_json(warnings="error")
-            clean = self._redactor.page(original)
-            return response if clean == original else call.response_type.model_validate_json(clean), clean
+            return self._cleaned(response)
         except (Exception, SystemExit) as error:
             if limit.expired():
                 return Failure("timeout", f"timed out after {duration(seconds)}", maybe_billed=True)
@@ -75,6 +73,15 @@ class Sender:
         from searchweave.providers.transport import tls_context
 
         return tls_context(self._settings.ca_bundle)
+
+    def _cleaned(self, response: Response) -> tuple[Response, str]:
+        try:
+            original = response.model_dump_json(warnings="error")
+        except ValueError:  # Most likely half of a surrogate pair, from a text that was cut in UTF-16.
+            response = response.model_validate(well_formed(response.model_dump(warnings=False)))
+            original = response.model_dump_json()
+        clean = self._redactor.page(original)
+        return response if clean == original else response.model_validate_json(clean), clean
 
     def _explained(self, error: BaseException, call: Call[Any]) -> Failure:
         engine = call.engine

@@ -3,12 +3,13 @@
 import asyncio
 import ssl
 import sys
+import time
 import zlib
+from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Callable, Sequence
-from dataclasses import dataclass
-from http.cookiejar import CookieJar, DefaultCookiePolicy
+from http.cookiejar import CookieJar
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx
 
@@ -17,8 +18,7 @@ from searchweave.providers.failures import CutShort
 from searchweave.providers.proxies import Proxies
 
 MAX_BODY_BYTES = 32 * 2**20
-# httpcore rescans a whole pool for each request, so many small pools are far cheaper than a large one.
-POOL_SIZE = 4
+HOSTS_PER_POOL = 4
 KEEP_ALIVE_S = 60
 # Shorter than an attempt, so that a request that was never sent is told from one that may have been billed.
 CONNECT_TIMEOUT_S = 4
@@ -48,24 +48,27 @@ def client(base_url: str, user_agent: str, tls: ssl.SSLContext, proxies: Proxies
     return httpx.AsyncClient(
         base_url=base_url,
         headers={"User-Agent": user_agent, "Accept-Encoding": "gzip"},
-        cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+        cookies=_NoCookies(),
         timeout=httpx.Timeout(None, connect=CONNECT_TIMEOUT_S),
         transport=_Pools(tls, proxies),
         trust_env=False,
     )
 
 
-@dataclass
-class _Pool:
-    transport: httpx.AsyncHTTPTransport
-    busy: int = 0
+class _NoCookies(CookieJar):
+    def extract_cookies(self, response: object, request: object) -> None:
+        pass
 
-    def release(self) -> None:
-        self.busy -= 1
+
+class _Idle(NamedTuple):
+    pool: httpx.AsyncHTTPTransport
+    since: float
 
 
 class _Pools(httpx.AsyncBaseTransport):
-    """Routes each request to a small pool with room, directly or through its proxy.
+    """Sends each request directly or through its proxy.
+
+    httpcore rescans all of a pool's connections for every request, so a request has a pool to itself while it runs.
 
     With the request extension `addresses`, a direct connection is made only to one of those IP addresses and the
     name is not resolved again. A proxy does its own resolving, so it is given the name.
@@ -74,7 +77,7 @@ class _Pools(httpx.AsyncBaseTransport):
     def __init__(self, tls: ssl.SSLContext, proxies: Proxies) -> None:
         self._tls = tls
         self._proxies = proxies
-        self._pools: dict[str | None, list[_Pool]] = {}
+        self._idle = defaultdict[str | None, deque[_Idle]](deque)
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         url = request.url
@@ -86,9 +89,8 @@ class _Pools(httpx.AsyncBaseTransport):
         return await self._send(request, None)
 
     async def aclose(self) -> None:
-        for pools in self._pools.values():
-            for pool in pools:
-                await pool.transport.aclose()
+        for pool, _ in [each for idle in self._idle.values() for each in idle]:
+            await pool.aclose()
 
     async def _send_through(self, proxy: str, request: httpx.Request) -> httpx.Response:
         from socksio import SOCKSError
@@ -134,35 +136,25 @@ class _Pools(httpx.AsyncBaseTransport):
         raise failure
 
     async def _send(self, request: httpx.Request, proxy: str | None) -> httpx.Response:
-        pool = self._pool_with_room(proxy)
-        pool.busy += 1
+        idle = self._idle[proxy]
+        if idle and time.monotonic() - idle[0].since > KEEP_ALIVE_S:  # Left over from a burst.
+            await idle.popleft().pool.aclose()
+        pool = idle.pop().pool if idle else self._new_pool(proxy)
         try:
-            response = await pool.transport.handle_async_request(request)
+            response = await pool.handle_async_request(request)
         except BaseException:
-            pool.release()
-            if proxy:
-                await self._retire(pool, proxy)
+            await pool.aclose()  # Not used again: httpcore never frees the place of a half-made tunnel.
             raise
         assert isinstance(response.stream, httpx.AsyncByteStream)
-        response.stream = _Body(response.stream, response.headers.pop("Content-Encoding", ""), pool.release)
+        encoding = response.headers.pop("Content-Encoding", "")
+        response.stream = _Body(response.stream, encoding, lambda: idle.append(_Idle(pool, time.monotonic())))
         return response
 
-    async def _retire(self, pool: _Pool, proxy: str) -> None:
-        """httpcore never frees the place of a tunnel that was left half made, so its pool would fill up."""
-        self._pools[proxy] = [other for other in self._pools[proxy] if other is not pool]
-        if not pool.busy:
-            await pool.transport.aclose()
-
-    def _pool_with_room(self, proxy: str | None) -> _Pool:
-        pools = self._pools.setdefault(proxy, [])
-        for pool in pools:
-            if pool.busy < POOL_SIZE:
-                return pool
-        limits = httpx.Limits(max_connections=POOL_SIZE, keepalive_expiry=KEEP_ALIVE_S)
+    def _new_pool(self, proxy: str | None) -> httpx.AsyncHTTPTransport:
+        limits = httpx.Limits(max_connections=HOSTS_PER_POOL, keepalive_expiry=KEEP_ALIVE_S)
         # httpcore refuses a TLS context for a proxy that does not use TLS.
         via = proxy and httpx.Proxy(proxy, ssl_context=self._tls if proxy.startswith("https:") else None)
-        pools.append(_Pool(httpx.AsyncHTTPTransport(verify=self._tls, limits=limits, proxy=via or None)))
-        return pools[-1]
+        return httpx.AsyncHTTPTransport(verify=self._tls, limits=limits, proxy=via or None)
 
 
 class _Body(httpx.AsyncByteStream):

@@ -1,9 +1,9 @@
 """Whether two URLs are one page. The key is only compared, never shown."""
 
 import re
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import parse_qsl, unquote
 
-from searchweave.hosts import ascii_host
+from searchweave.hosts import Host
 
 _TRACKING = re.compile(
     r"(utm|ga|mc|mtm|hsa|oly|vero|_hs|__hs|_ga|guce)_.*|(pk|share)_(campaign|source|medium|content|kwd|keyword)"
@@ -25,24 +25,30 @@ _REPOSITORY_PATH = re.compile(
 
 
 def page_key(url: str) -> str:
-    parts = urlsplit(url)
-    host = _MIRROR_LABELS.sub("", ascii_host(parts.hostname or ""))
-    port = "" if parts.port in (None, 80, 443) else parts.port
-    segments = [unquote(segment, errors="backslashreplace") for segment in parts.path.split("/") if segment]
+    origin = Host.of(url)
+    address, _, fragment = url.partition("#")
+    address, _, query = address.partition("?")
+    host = _MIRROR_LABELS.sub("", origin.name)
+    port = "" if origin.port in (80, 443) else origin.port
+    segments = list(filter(None, address.split("/")[3:]))
+    if "%" in address:
+        segments = [unquote(segment, errors="backslashreplace").replace("/", "%2F") for segment in segments]
     if segments and _INDEX_FILE.fullmatch(segments[-1]):
         segments.pop()
-    path = "/".join(segment.replace("/", "%2F") for segment in segments)
+    path = "/".join(segments)
     # In a repository, `amp` is a name like any other and `ref` is a revision.
-    is_code = ("amp" in path or "ref" in parts.query.lower()) and _is_code(host, path)
-    if "amp" in path and not is_code:
+    if "amp" in path and not _is_code(host, path):
         path = re.sub(r"(^|/)amp(/|$)|\.amp(?=(\.html?)?$)", r"\1", path).rstrip("/")
     if f".{host}".endswith(".arxiv.org") and (paper := _ARXIV_PAPER.fullmatch(path)):
         host, path = "arxiv.org", f"abs/{paper[1]}"
-    pairs = parse_qsl(parts.query, keep_blank_values=True, errors="backslashreplace") if parts.query else []
-    kept = sorted({pair for pair in pairs if not _is_noise(*pair, is_code)})
-    route = unquote(parts.fragment).partition(":~:")[0]
-    route = route.lstrip("!").strip("/") if route.startswith(("/", "!")) else ""
-    return f"{host}:{port}/{path}?{kept}#{route}"
+    parameters = _parameters(query, _is_code(host, path)) if query else []
+    route = unquote(fragment).partition(":~:")[0].lstrip("!").strip("/") if fragment.startswith(("/", "!")) else ""
+    return f"{host}:{port}/{path}?{parameters}#{route}"
+
+
+def _parameters(query: str, is_code: bool) -> list[tuple[str, str]]:
+    pairs = parse_qsl(query, keep_blank_values=True, errors="backslashreplace")
+    return sorted({pair for pair in pairs if not _is_noise(*pair, is_code)})
 
 
 def _is_code(host: str, path: str) -> bool:

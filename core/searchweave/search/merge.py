@@ -1,5 +1,6 @@
 """Merging ranked lists into one. The result depends on the order of the lists, never on who answered first."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -25,13 +26,17 @@ class Result:
         )
 
     def fullest(self, name: str, provider: str | None = None) -> str:
-        return max(self._values(name, provider), key=lambda text: len(text.strip()), default="")
+        fullest = ""
+        for source, hit in self.hits:
+            if provider in (None, source) and len((text := getattr(hit, name) or "").strip()) > len(fullest.strip()):
+                fullest = text
+        return fullest
 
     def first(self, name: str, provider: str | None = None) -> Any:
-        return next(iter(self._values(name, provider)), None)
-
-    def _values(self, name: str, provider: str | None) -> list[Any]:
-        return [value for source, hit in self.hits if provider in (None, source) and (value := getattr(hit, name))]
+        for source, hit in self.hits:
+            if provider in (None, source) and (value := getattr(hit, name)):
+                return value
+        return None
 
 
 def merge(
@@ -40,11 +45,11 @@ def merge(
     """Pages that more providers found come first, then reciprocal-rank fusion. A provider has one vote a page."""
     if not dedupe:
         return [Result([(name, hit)], {name: rank}) for name in lists for rank, hit in enumerate(lists[name], 1)]
-    pages: dict[str, Result] = {}
+    pages = defaultdict[str, Result](Result)
     for provider, hits in lists.items():
         rank = 0
         for hit in hits:
-            page = pages.setdefault(page_key(hit.url), Result())
+            page = pages[page_key(hit.url)]
             page.hits.append((provider, hit))
             if provider not in page.ranks:
                 rank += 1

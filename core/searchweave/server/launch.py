@@ -30,6 +30,7 @@ def launch(installation: Installation, transport: Callable[[Server[Any]], Awaita
         async with App(installation) as app:
             server = build_server(Toolbox(app))
             gc.freeze()
+            gc.set_threshold(10_000)  # With the default, calls in flight are scanned over and over.
             gc.enable()
             await transport(server)
 

@@ -5,8 +5,8 @@ import os
 import threading
 import time
 from collections.abc import AsyncIterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
+from queue import SimpleQueue
 from typing import Any, BinaryIO, cast
 
 from mcp.server import Server
@@ -17,8 +17,9 @@ LAST_WORDS_S = 1.5
 
 
 async def serve_stdio(server: Server[Any], requests: BinaryIO, replies: BinaryIO) -> None:
-    async with stdio_server(cast(Any, _lines(requests)), cast(Any, _Writer(replies))) as (read, write):
-        await server.run(read, write, server.create_initialization_options())
+    with closing(_Writer(replies)) as writer:
+        async with stdio_server(cast(Any, _lines(requests)), cast(Any, writer)) as (read, write):
+            await server.run(read, write, server.create_initialization_options())
 
 
 async def _lines(source: BinaryIO) -> AsyncIterator[str]:
@@ -42,18 +43,24 @@ class _Writer:
     """Writes from a thread, since a client that is slow to read would otherwise stall every call."""
 
     def __init__(self, sink: BinaryIO) -> None:
-        self._sink = sink
-        self._thread = ThreadPoolExecutor(max_workers=1)
+        self._lines = SimpleQueue[str]()
+        self._thread = threading.Thread(target=self._pour, args=[sink], daemon=True)
+        self._thread.start()
 
-    async def write(self, text: str) -> None:
-        await asyncio.get_running_loop().run_in_executor(self._thread, self._write, text.encode())
+    async def write(self, line: str) -> None:
+        self._lines.put(line)
 
     async def flush(self) -> None:
-        """Each write is flushed."""
+        """Each line is flushed as it is written."""
 
-    def _write(self, data: bytes) -> None:
+    def close(self) -> None:
+        self._lines.put("")
+        self._thread.join(LAST_WORDS_S / 2)
+
+    def _pour(self, sink: BinaryIO) -> None:
         try:
-            self._sink.write(data)
-            self._sink.flush()
+            while line := self._lines.get():
+                sink.write(line.encode())
+                sink.flush()
         except OSError:  # Nobody is listening any more.
             os._exit(0)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
+from operator import add
 
 from searchweave.config import variable
 from searchweave.store.backend import MICRO, Reservation, StoreError, Tally
@@ -59,7 +60,7 @@ class Ledger:
             await self.write()
 
     def count_call(self, provider: str, seconds: float, failed: bool) -> None:
-        self._add(Tally(self.today, provider, calls=1, failures=failed, milliseconds=round(seconds * 1000)))
+        self._add(Tally(self.today, provider, calls=1, failures=int(failed), milliseconds=round(seconds * 1000)))
 
     def count_only_found(self, provider: str, results: int) -> None:
         self._add(Tally(self.today, provider, only_found=results))
@@ -88,9 +89,9 @@ class Ledger:
                 self._add(tally)
 
     def _add(self, tally: Tally) -> None:
-        key = tally.day, tally.provider
-        earlier = self._unwritten.get(key, Tally(*key))
-        self._unwritten[key] = Tally(*key, *(old + new for old, new in zip(earlier[2:], tally[2:], strict=True)))
+        key = tally[:2]
+        earlier = self._unwritten.get(key)
+        self._unwritten[key] = Tally(*key, *map(add, earlier[2:], tally[2:])) if earlier else tally
         if not self._writer or self._writer.done():
             self._writer = asyncio.create_task(self._write_soon())
 

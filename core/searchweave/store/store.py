@@ -15,6 +15,7 @@ from searchweave.settings import typed_path
 from searchweave.store.backend import Backend, StoreError
 
 Result = TypeVar("Result")
+Operation = Callable[[Backend], Any]
 
 REST_S = 5
 SWEEP_EVERY_S = 30
@@ -29,8 +30,10 @@ class Store:
         self._setting = setting
         self._now = now
         self._redis = _redis_at(setting) if setting and "://" in setting else None
-        self._workers = ThreadPoolExecutor(REDIS_THREADS if self._redis else 1, thread_name_prefix="store")
-        self._running: set[asyncio.Future[Any]] = set()
+        self._free_threads = REDIS_THREADS if self._redis else 1
+        self._workers = ThreadPoolExecutor(self._free_threads, thread_name_prefix="store")
+        self._waiting: list[tuple[Operation, asyncio.Future[Any]]] = []
+        self._running: set[asyncio.Task[None]] = set()
         self._used = False
         self._resting_until = 0.0
         self._reason = ""
@@ -57,15 +60,13 @@ class Store:
         if trouble := self.trouble:
             raise StoreError(trouble)
         self._used = True
-        running = asyncio.get_running_loop().run_in_executor(self._workers, self._in_worker, operation)
-        self._running.add(running)
-        try:
-            async with asyncio.timeout(HUNG_S):
-                return await running
-        except TimeoutError:
-            raise self._rest("it does not answer") from None
-        finally:
-            self._running.remove(running)
+        done: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        self._waiting.append((operation, done))
+        if self._free_threads:
+            self._free_threads -= 1
+            self._running.add(task := asyncio.create_task(self._run_waiting()))
+            task.add_done_callback(self._running.remove)
+        return await done
 
     def run_once(self, operation: Callable[[Backend], Result]) -> Result:
         """For a command that has no event loop and nothing else to do with the store."""
@@ -97,6 +98,31 @@ class Store:
         from searchweave.store.sqlite import Sqlite
 
         return Sqlite(None if self.location == "memory" else Path(self.location))
+
+    async def _run_waiting(self) -> None:
+        """Operations go to a thread in batches, since the trip costs more than most of them do."""
+        loop = asyncio.get_running_loop()
+        while batch := [(operation, done) for operation, done in self._waiting if not done.cancelled()]:
+            self._waiting = []
+            try:
+                async with asyncio.timeout(HUNG_S):
+                    endings = await loop.run_in_executor(self._workers, self._each, [each for each, _ in batch])
+            except TimeoutError:
+                endings = [self._rest("it does not answer") for _ in batch]
+            for (_, done), ending in zip(batch, endings, strict=True):
+                if not done.cancelled():
+                    (done.set_exception if isinstance(ending, Exception) else done.set_result)(ending)
+        self._free_threads += 1
+
+    def _each(self, operations: list[Operation]) -> list[Any]:
+        """What each operation returned or raised."""
+        endings = []
+        for operation in operations:
+            try:
+                endings.append(self._in_worker(operation))
+            except Exception as error:
+                endings.append(error)
+        return endings
 
     def _in_worker(self, operation: Callable[[Backend], Result]) -> Result:
         if trouble := self.trouble:  # It may have failed while this operation waited its turn.

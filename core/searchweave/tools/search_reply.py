@@ -15,6 +15,7 @@ from searchweave.tools.snippets import as_prose, says_more
 
 TITLE_CHARS = 200
 BYLINE_CHARS = 60
+LEAST_ROOM_FOR_OTHERS = 240
 
 
 class ResultEntry(Entry):
@@ -26,27 +27,27 @@ class ResultEntry(Entry):
         self._published = result.first("published")
         self._unverified = dates_filtered and not self._published
         self.doubt: str | None = None
-        texts = [
-            (hit.content, name) for name, hit in result.hits if need_content and hit.content and hit.content.strip()
-        ]
-        if texts:
+        if need_content and result.fullest("content"):
+            texts = [(hit.content, name) for name, hit in result.hits if hit.content and hit.content.strip()]
             content, provider = max(texts, key=lambda text: (not doubt(text[0]), len(text[0])))
             self.page, self.doubt = Page(self._url, self._title, provider, content), doubt(content)
 
     def text(self, layout: Layout) -> str:
         result, room = self._result, min(layout.snippet_chars, SNIPPET_CHARS)
-        day = "date unverified" if self._unverified else self._published
-        bylines = dict.fromkeys(label(result.first(name) or "", BYLINE_CHARS) for name in ("site", "author"))
-        lead, others = self._wordings
-        lines = [
-            label(self._url, layout.label_chars),
-            " · ".join(str(part) for part in (", ".join(result.ranks), day, *bylines) if part),
-            clip(lead, room),
-            *(f"{provider}: {clip(snippet, room // 4)}" for provider, snippet in others.items() if room >= 160),
-        ]
+        about = [", ".join(result.ranks)]
+        if self._unverified or self._published:
+            about.append(str(self._published or "date unverified"))
+        for byline in (result.first("site"), result.first("author")):
+            if byline and (byline := label(byline, BYLINE_CHARS)) not in ("", *about[1:]):
+                about.append(byline)
         title = label(self._title, min(TITLE_CHARS, layout.label_chars)) or "(untitled)"
-        page = page_text(self.page, layout) if self.page else []
-        return "\n".join([f"{self._number}. {title}", *(f"   {line}" for line in lines if line), *page])
+        lines = [f"{self._number}. {title}", label(self._url, layout.label_chars), " · ".join(about)]
+        lead, others = self._wordings
+        if lead := clip(lead, room):
+            lines.append(lead)
+        if room >= LEAST_ROOM_FOR_OTHERS:
+            lines += [f"{provider}: {clip(snippet, room // 4)}" for provider, snippet in others.items()]
+        return "\n".join(["\n   ".join(lines), *(page_text(self.page, layout) if self.page else ())])
 
     def data(self, layout: Layout) -> dict[str, Any]:
         result, room = self._result, layout.snippet_chars
@@ -71,8 +72,11 @@ class ResultEntry(Entry):
     def _wordings(self) -> tuple[str, dict[str, str]]:
         """The fullest snippet or summary, and each other provider's snippet that says something else."""
         result = self._result
-        texts = [(provider, text) for provider, hit in result.hits for text in (hit.snippet, hit.summary or "")]
-        leader, fullest = max(texts, key=lambda pair: len(pair[1].strip()))
+        leader, fullest = "", ""
+        for provider, hit in result.hits:
+            for text in (hit.snippet.strip(), (hit.summary or "").strip()):
+                if len(text) > len(fullest):
+                    leader, fullest = provider, text
         said = lead = as_prose(fullest or ("" if self.page else result.fullest("content")), self._title)
         others = {}
         for provider in result.ranks:

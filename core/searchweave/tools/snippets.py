@@ -12,7 +12,9 @@ _GAPS = re.compile(r"…(?: …)+")
 
 
 def as_prose(excerpt: str, title: str) -> str:
-    text = _TABLE_RULE.sub("", _HEADING.sub("", excerpt[: 10 * SNIPPET_CHARS])).strip()
+    text = excerpt[: 10 * SNIPPET_CHARS].strip()
+    if "#" in text or "|" in text:
+        text = _TABLE_RULE.sub("", _HEADING.sub("", text)).lstrip()
     if "](" in text:
         text = _LINK.sub(r"\1", text)
     if title and text.startswith(f"{title}\n"):  # It is already on the line above.

@@ -116,7 +116,7 @@ def _hit(row: Any) -> Hit:
     extras = {name: row.get(name) for name in ("rerank_score", "authority", "site_icon")}
     return Hit(
         url=re.sub(r"#\d+$", "", row["url"]),
-        title=re.sub(r"^(.{1,300}) [-|–] \1$", r"\1", str(row.get("title") or "")),
+        title=_undoubled(str(row.get("title") or "")),
         snippet=row.get("snippet"),
         summary=row.get("summary") or None,
         content=row.get("content") or None,
@@ -124,6 +124,11 @@ def _hit(row: Any) -> Hit:
         site=row.get("site_name"),
         extras={name: value for name, value in extras.items() if value not in (None, -1, "")},
     )
+
+
+def _undoubled(title: str) -> str:
+    half = title[: len(title) // 2 - 1]
+    return half if title in (f"{half} - {half}", f"{half} | {half}") else title
 
 
 def _beijing_day(timestamp: Any) -> date | None:
