@@ -7,6 +7,7 @@ import time
 import zlib
 from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Callable, Sequence
+from functools import lru_cache
 from http.cookiejar import CookieJar
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,6 +25,8 @@ KEEP_ALIVE_S = 60
 CONNECT_TIMEOUT_S = 4
 # The same for the whole way through a proxy, whose handshake httpcore would await for ever.
 PROXY_TIMEOUT_S = 7
+
+_parsed = lru_cache(maxsize=64)(httpx.URL)
 
 
 def tls_context(ca_bundle: Path | None) -> ssl.SSLContext:
@@ -45,7 +48,7 @@ def tls_context(ca_bundle: Path | None) -> ssl.SSLContext:
 
 def client(base_url: str, user_agent: str, tls: ssl.SSLContext, proxies: Proxies) -> httpx.AsyncClient:
     """A client that keeps no cookie, follows no redirect and leaves deadlines to its caller."""
-    return httpx.AsyncClient(
+    return _Client(
         base_url=base_url,
         headers={"User-Agent": user_agent, "Accept-Encoding": "gzip"},
         cookies=_NoCookies(),
@@ -53,6 +56,15 @@ def client(base_url: str, user_agent: str, tls: ssl.SSLContext, proxies: Proxies
         transport=_Pools(tls, proxies),
         trust_env=False,
     )
+
+
+class _Client(httpx.AsyncClient):
+    """httpx would parse each of an API's few addresses twice for every request."""
+
+    def build_request(self, method: str, url: httpx.URL | str, **options: Any) -> httpx.Request:
+        if isinstance(url, str) and url.startswith("/") and not url.startswith("//"):
+            url = _parsed(f"{self.base_url}".rstrip("/") + url)
+        return super().build_request(method, url, **options)
 
 
 class _NoCookies(CookieJar):

@@ -56,7 +56,7 @@ def _broken_filter(hit: Hit, filters: Filters) -> str | None:
 
 
 def _split(query: str) -> tuple[str, dict[str, list[str]]]:
-    tokens = _TOKEN.findall(query)
+    tokens = _TOKEN.findall(query) if ":" in query else []
     operators: dict[str, list[str]] = {"site": [], "-site": [], "after": [], "before": []}
     taken, in_negated_group = set(), False
     for index, token in enumerate(tokens):

@@ -21,6 +21,8 @@ class Result:
     @property
     def url(self) -> str:
         """The plainest spelling that a provider returned."""
+        if len(self.hits) == 1:
+            return self.hits[0][1].url
         return min(
             (hit.url for _, hit in self.hits), key=lambda url: (not url.startswith("https"), len(url.rstrip("/")))
         )
@@ -56,8 +58,10 @@ def merge(
                 page.ranks[provider] = rank
 
     def standing(page: Result) -> tuple[float, float]:
-        votes = sum(weights[provider] for provider in page.ranks)
-        fused = sum(weights[provider] / (RRF_K + rank) for provider, rank in page.ranks.items())
+        votes = fused = 0.0
+        for provider, rank in page.ranks.items():
+            votes += weights[provider]
+            fused += weights[provider] / (RRF_K + rank)
         return -round(votes, 9), -round(fused, 12)  # Rounded, so that equal sums tie whatever their order.
 
     return sorted(pages.values(), key=standing) if by_rank else list(pages.values())
