@@ -14,7 +14,7 @@ from pathlib import Path
 
 from standins.environment import isolated_environment
 from standins.exa import Exa
-from standins.redis_server import HttpServer
+from standins.processes import HttpServer
 
 PACKAGE = "@modelcontextprotocol/conformance@0.1.16"
 SCENARIOS = ("server-initialize", "ping", "tools-list", "dns-rebinding-protection", "server-sse-multiple-streams")

@@ -21,7 +21,7 @@ import psutil
 
 from benchmarks.driver import HELLO, MIB, new_user
 from benchmarks.upstream import upstream_process
-from standins.redis_server import HttpServer, RedisServer
+from standins.processes import HttpServer, RedisServer
 
 MODERN = {"MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/call", "Mcp-Name": "search"}
 META = {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}

@@ -17,7 +17,7 @@ from mcp.client.streamable_http import streamable_http_client
 from standins import Reply
 from standins.environment import isolated_environment
 from standins.exa import Exa
-from standins.redis_server import HttpServer, free_port
+from standins.processes import HttpServer, free_port
 from tests.harness import PROGRAM, Tools, cli, piped, variables, wait_until
 
 TOKEN = "team-token-5b1e77d0"

@@ -14,7 +14,7 @@ from mcp import Client
 
 from searchweave.errors import ConfigError
 from standins.corpus import page_text
-from standins.redis_server import PASSWORD, HttpServer, RedisServer
+from standins.processes import PASSWORD, HttpServer, RedisServer
 from tests.harness import Tools, cli, serving, variables
 
 URL = "https://example.org/tides"

@@ -21,7 +21,7 @@ from searchweave.store.ledger import Ledger
 from searchweave.store.redis import Redis
 from searchweave.store.sqlite import Sqlite
 from searchweave.store.store import Store
-from standins.redis_server import RedisServer
+from standins.processes import RedisServer
 from tests.harness import NOON, serving, wait_until
 
 URL = "https://example.org/tides"

@@ -37,7 +37,8 @@ class App:
         self.ledger = Ledger(self.store, settings.daily_budget_usd, now)
         sender = Sender(settings, self.proxies, f"searchweave/{installation.version}", installation.redactor, now)
         attempt_s = settings.search_http_timeout_ms / 1000 if settings.search_http_timeout_ms else None
-        self.guard = Guard(sender, Reuse(self.store, settings.reuse_ms / 1000, now), self.ledger, attempt_s)
+        self.reuse = Reuse(self.store, settings.reuse_ms / 1000, now)
+        self.guard = Guard(sender, self.reuse, self.ledger, attempt_s)
 
     async def __aenter__(self) -> Self:
         self._sweeper = asyncio.create_task(self.store.keep_swept())
@@ -46,6 +47,7 @@ class App:
     async def __aexit__(self, *exception: object) -> None:
         self._sweeper.cancel()
         await self.guard.close()
+        await self.reuse.write()
         await self.ledger.close()
         await self.store.close()
 

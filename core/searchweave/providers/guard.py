@@ -154,7 +154,7 @@ class Guard:
             return Outcome(name, failure=answer)
         response, as_json = answer
         if flight.terms.worth_keeping(response):
-            await self._reuse.remember(flight.key, as_json)
+            self._reuse.remember(flight.key, as_json)
         return Outcome(name, response, unpriced=response.cost_usd is None and call.estimate.cost_usd is None)
 
     async def _attempts(self, flight: _Flight[Response]) -> tuple[Response, str] | Failure:

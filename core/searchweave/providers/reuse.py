@@ -1,5 +1,6 @@
 """Keeping a provider's answer, so that an identical call does not pay again."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
@@ -10,8 +11,11 @@ from pydantic import ValidationError
 from searchweave.providers.calls import Call, Outcome, Response
 from searchweave.providers.discovery import Engine, package_of
 from searchweave.redaction import keys_in
-from searchweave.store.backend import MAX_ANSWER_BYTES, StoreError
+from searchweave.store.backend import MAX_ANSWER_BYTES, Answer, Backend, StoreError
 from searchweave.store.store import Store
+
+# Long enough for a quick call's answers to share one trip to the store with its saved text.
+WRITE_AFTER_S = 0.1
 
 
 class Reuse:
@@ -20,6 +24,9 @@ class Reuse:
         self._seconds = seconds
         self._now = now
         self._identities: dict[Engine, str] = {}
+        self._unwritten: dict[str, Answer] = {}
+        self._held: dict[str, Answer] = {}  # Those, and the ones on their way to the store.
+        self._writer: asyncio.Task[None] | None = None
 
     def key(self, call: Call[Any]) -> str:
         """A digest of everything that shapes the answer. A fresh answer replaces the ordinary one."""
@@ -37,13 +44,33 @@ class Reuse:
             return None
         now = self._now()
         with suppress(StoreError, ValidationError):
-            answer = await self._store.run(lambda backend: backend.recall(key, now))
+            answer = self._held.get(key) or await self._store.run(lambda backend: backend.recall(key, now))
             if answer and (age := max(now - answer.stored_at, 0)) < self._seconds:
                 return Outcome(call.engine.name, call.response_type.model_validate_json(answer.body), age_s=age)
         return None
 
-    async def remember(self, key: str, answer_json: str) -> None:
-        body, now = answer_json.encode(), self._now()
+    def remember(self, key: str, answer_json: str) -> None:
+        """The answer can be recalled here at once, and by other processes after `write`, which soon follows anyway."""
+        body = answer_json.encode()
         if self._seconds and len(body) <= MAX_ANSWER_BYTES:
+            self._unwritten[key] = self._held[key] = Answer(body, self._now())
+            if not self._writer or self._writer.done():
+                self._writer = asyncio.create_task(self._write_soon())
+
+    async def write(self) -> None:
+        answers, self._unwritten = self._unwritten, {}
+
+        def keep(backend: Backend) -> None:
+            for key, (body, stored_at) in answers.items():
+                backend.remember(key, body, stored_at, stored_at + self._seconds)
+
+        if answers:
             with suppress(StoreError):
-                await self._store.run(lambda backend: backend.remember(key, body, now, now + self._seconds))
+                await self._store.run(keep)
+        for key in answers.keys() - self._unwritten.keys():
+            self._held.pop(key, None)
+
+    async def _write_soon(self) -> None:
+        while self._unwritten:
+            await asyncio.sleep(WRITE_AFTER_S)
+            await self.write()

@@ -22,6 +22,7 @@ from searchweave.tools.arguments import FetchArguments, SearchArguments
 from searchweave.tools.definitions import definitions
 from searchweave.tools.fetch_reply import FetchDraft
 from searchweave.tools.fitting import Reply, as_compact_json, finish
+from searchweave.tools.layout import Draft
 from searchweave.tools.notes import keyless_notes
 from searchweave.tools.search_reply import SearchDraft
 from searchweave.tools.signature import Signature
@@ -75,7 +76,7 @@ class Toolbox:
         asked = tuple(outcome.provider for outcome in findings.outcomes)
         notes = [*self._search.ignored(sent, asked), *keyless_notes(engines, findings.outcomes)]
         draft = SearchDraft(findings, notes)
-        reply = await finish(draft, self.app.shelf, arguments.max_chars, caller.limit, caller.as_json)
+        reply = await self._finish(draft, arguments.max_chars, caller)
         failures = (outcome.failure for outcome in findings.outcomes if outcome.failure)
         unreachable = next((failure.message for failure in failures if failure.kind in ("network", "timeout")), None)
         return replace(reply, providers=asked, unreachable=unreachable)
@@ -93,7 +94,7 @@ class Toolbox:
             pages = [await _page(reading, arguments.query) for reading in readings if reading.source]
             notes += keyless_notes(chain, (outcome for reading in readings for outcome in reading.outcomes))
         draft = FetchDraft(pages, readings, notes)
-        reply = await finish(draft, self.app.shelf, arguments.max_chars, caller.limit, caller.as_json)
+        reply = await self._finish(draft, arguments.max_chars, caller)
         asked = (outcome.provider for reading in readings for outcome in reading.outcomes if outcome.provider)
         return replace(reply, providers=tuple(dict.fromkeys(asked)))
 
@@ -110,6 +111,13 @@ class Toolbox:
                 for each in (data["providers"] if room else data["providers"][:-1])
             ]
         return Reply(render(data), data if caller.as_json else None)
+
+    async def _finish(self, draft: Draft, max_chars: int, caller: Caller) -> Reply:
+        """By the time a caller has its reply, any process can read its cursors and reuse its answers."""
+        writing = asyncio.create_task(self.app.reuse.write())
+        reply = await finish(draft, self.app.shelf, max_chars, caller.limit, caller.as_json)
+        await asyncio.shield(writing)
+        return reply
 
 
 def _distinct(typed: list[str]) -> list[str]:
