@@ -1,6 +1,6 @@
 """Measures URL identity, merging and passage selection on public data.
 
-    uv run python benchmarks/quality.py --data DIR
+    python -m benchmarks.quality --data DIR
 
 docs/performance.md describes the files in DIR. The exit code is 1 if a target is missed.
 """

@@ -24,7 +24,7 @@ def main():
     print("Exa and DeepSeek are simulated on this machine: the pages and costs are invented, and no key is used.")
     with Exa() as exa, DeepSeek() as deepseek, tempfile.TemporaryDirectory() as home:
         environment = isolated_environment(Path(home)) | exa.environment | deepseek.environment
-        show(environment, "search", "tide", "tables", "--count", "3")
+        show(environment, "search", "tide", "tables", "--count", "2")
         page = show(environment, "fetch", "https://example.org/reading-tide-tables", "--max-chars", "200")
         cursor = re.search(r'cursor[= ]"?([\w-]+)', page)[1]
         show(environment, "fetch", "--cursor", cursor, "--max-chars", "200")

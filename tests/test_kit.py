@@ -4,40 +4,14 @@ import importlib
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from searchweave.testing import check_plugin
 from standins import Reply, StandIn
 
-ACME = """
-from pydantic import SecretStr
-from searchweave import Hit, Provider, ProviderSettings, SearchResponse, hookimpl
-
-
-class AcmeSettings(ProviderSettings):  # ACME_API_KEY, ACME_BASE_URL
-    api_key: SecretStr
-    base_url: str = "https://api.acme.example"
-
-
-@hookimpl
-def provider():
-    return Provider(name="acme", settings=AcmeSettings)
-
-
-@hookimpl
-async def search(request, settings, http):
-    reply = await http.get(
-        "/search",
-        params={"q": request.query, "n": request.count},
-        headers={"X-Key": settings.api_key.get_secret_value()},
-    )
-    reply.raise_for_status()
-    return SearchResponse.from_rows(
-        reply.json()["items"],
-        lambda row: Hit(url=row["link"], title=row["name"], snippet=row["text"]),
-    )
-"""
+ACME = (Path(__file__).parent / "package/acme/searchweave_acme.py").read_text("utf-8")
 IMPORTS = "import contextlib, httpx, logging, socket\nfrom searchweave import Estimate, FetchResponse, ProviderError\n"
 ROWS = [{"link": f"https://a.test/{n}", "name": "Tides", "text": "High water.", "tags": ["sea", "x"]} for n in (1, 2)]
 REPLY = {"related": [{"q": "moon"}, {"q": "sea"}], "items": ROWS}
