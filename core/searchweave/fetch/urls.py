@@ -63,8 +63,8 @@ def why_private(url: str, private_hosts: Sequence[str]) -> str | None:
 
 
 def why_private_within(text: str, private_hosts: Sequence[str]) -> str | None:
-    """The same for the URLs in a query. One such as http://localhost:3000 tells a search engine nothing."""
-    for url in re.findall(r"""https?://[^\s"'<>]+""", text):
+    """The same for the URLs in a search. One such as http://localhost:3000 tells a search engine nothing."""
+    for url in re.findall(r"""(?i)https?://[^\s"'<>]+""", text):
         with suppress(ValueError):
             if why := _why_secret(url, private_hosts):
                 return why

@@ -64,9 +64,11 @@ class Signature(Generic[Arguments]):
             values["query"] = well_formed(str(query).strip())  # Someone may well search for "null" or 0.
         return _validated(self.model, values, self.own)
 
+    def options_of(self, engine: Engine) -> dict[str, Parameter]:
+        return {name: parameter for name, (each, parameter) in self.options.items() if each.engine is engine}
+
     def read_options(self, sent: Mapping[str, Any], engine: Engine) -> BaseModel | None:
-        model = engine.plugin.declaration.options
-        parameters = {name: parameter for name, (each, parameter) in self.options.items() if each.engine is engine}
+        model, parameters = engine.plugin.declaration.options, self.options_of(engine)
         try:
             return _validated(model, _repaired(sent, parameters), parameters) if model else None
         except PARSING_ERRORS as error:  # From a validator of the plugin's own.
