@@ -8,6 +8,8 @@ from urllib.parse import quote, quote_plus, unquote
 
 from pydantic import BaseModel, SecretStr
 
+from searchweave.text import one_line, well_formed
+
 MASK = "[redacted]"
 
 
@@ -24,6 +26,10 @@ class Redactor:
 
     def message(self, text: str) -> str:
         return _masked(text, self._in_messages)
+
+    def line(self, text: str, limit: int = 1000) -> str:
+        """A message on one line. It is masked before it is cut, since a part of a key would not be recognised."""
+        return one_line(well_formed(self.message(text)), limit)
 
 
 def keys_in(settings: BaseModel) -> list[str]:

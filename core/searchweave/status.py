@@ -11,17 +11,14 @@ from searchweave.models import FetchRequest, FetchResponse, SearchRequest, Searc
 from searchweave.providers.calls import Call
 from searchweave.providers.discovery import Engine, Installed, package_of
 from searchweave.providers.plugin import Capability, describe
-from searchweave.text import dollars, one_line, well_formed
+from searchweave.text import dollars
 
 WhyPaused = Callable[[Engine, Capability], str | None]
 
 
 def report(installation: Installation, why_paused: WhyPaused = lambda engine, capability: None) -> dict[str, Any]:
     registry, settings = installation.registry, installation.settings
-
-    def presentable(text: str) -> str:
-        return one_line(well_formed(installation.redactor.message(text)), 1000)
-
+    presentable = installation.redactor.line
     notes, searchers, readers = installation.warnings(), [], []
     try:
         registry.check_fit_to_serve()

@@ -18,7 +18,7 @@ from searchweave.providers.proxies import Proxies
 from searchweave.redaction import without_credentials
 from searchweave.status import sample_call
 from searchweave.store.backend import StoreError
-from searchweave.text import counted, dollars, one_line, well_formed
+from searchweave.text import counted, dollars
 
 DEADLINE_S = 40
 _REMEDIES = {
@@ -57,9 +57,7 @@ def forecast(calls: Sequence[Call[Any]]) -> str:
 
 
 async def examine(installation: Installation, calls: Sequence[Call[Any]]) -> dict[str, Any]:
-    def presentable(text: str) -> str:
-        return one_line(well_formed(installation.redactor.message(text)), 1000)
-
+    presentable = installation.redactor.line
     import_module("searchweave.providers.transport")  # Loading it is no part of a provider's time.
     async with App(installation) as app:
         timed = await asyncio.gather(*(_timed(app, call) for call in calls))

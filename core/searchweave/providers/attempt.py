@@ -16,7 +16,7 @@ from searchweave.providers.failures import Failure, classify
 from searchweave.providers.proxies import Proxies
 from searchweave.redaction import Redactor
 from searchweave.settings import Settings
-from searchweave.text import duration, one_line, well_formed
+from searchweave.text import duration, well_formed
 
 if TYPE_CHECKING:
     import ssl
@@ -62,7 +62,7 @@ class Sender:
             return self.presentable(self._explained(error, call))
 
     def presentable(self, failure: Failure) -> Failure:
-        return replace(failure, message=one_line(well_formed(self._redactor.message(failure.message))))
+        return replace(failure, message=self._redactor.line(failure.message, 500))
 
     async def close(self) -> None:
         for client in self._clients.values():
@@ -88,5 +88,5 @@ class Sender:
         failure = classify(error, variable("base_url", engine.name), self._now())
         key = variable("api_key", engine.name)
         if failure.kind == "auth" and hasattr(engine.settings, "api_key") and key not in failure.message:
-            return replace(failure, message=f"{one_line(self._redactor.message(failure.message), 400)}; check {key}")
+            return replace(failure, message=f"{self._redactor.line(failure.message, 400)}; check {key}")
         return failure

@@ -10,7 +10,7 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
 from searchweave.errors import ExpectedError
-from searchweave.text import dollars, one_line, well_formed
+from searchweave.text import dollars, one_line
 from searchweave.tools.definitions import INSTRUCTIONS
 from searchweave.tools.fitting import Reply
 from searchweave.tools.toolbox import Caller, Toolbox
@@ -46,7 +46,7 @@ def build_server(toolbox: Toolbox) -> Server[Any]:
             reply = await tools[params.name](params.arguments or {}, Caller(settings.output == "json", limit, progress))
             outcome = "failed" if reply.is_error else "ok"
         except ExpectedError as error:
-            message = one_line(well_formed(redactor.message(str(error))), limit).encode()[:limit]
+            message = redactor.line(str(error), limit).encode()[:limit]
             reply, outcome = Reply(message.decode(errors="ignore"), is_error=True), "refused"
         except Exception:
             log.exception("%s met a fault in searchweave", params.name)
