@@ -184,6 +184,7 @@ async def test_an_argument_that_has_no_effect_is_named_in_a_note(exa, deepseek):
         ("search", {"query": "x", "include_domains": [f"{n}.test" for n in range(201)]}, "the limit is 200"),
         ("search", {"query": "https://a.test/f?X-Amz-Signature=x why"}, "must not be sent to a remote service"),
         ("search", {"query": "why HTTPS://ann:pw@a.test/f"}, "query: a URL in it must not be sent"),
+        ("search", {"query": ["https://ann:pw@a.test\nwhy"]}, "query: a URL in it must not be sent"),
         ("fetch", {"urls": ",".join(f"a.test/{n}" for n in range(20_000))}, "the limit is 50"),
         ("fetch", {}, "url: give a url"),
         ("fetch", {"url": "file:///etc/hosts"}, "is not an http or https URL"),
@@ -201,8 +202,9 @@ async def test_a_real_error_is_one_line_and_costs_nothing(exa, tool, sent, messa
     assert not exa.requests
 
 
-async def test_a_signed_url_does_not_leave_in_a_providers_own_argument(exa, deepseek):
-    sent = {"query": "expired link", "ori_question": "Why does https://a.test/f?access_token=x fail?"}
+@pytest.mark.parametrize("question", ["Why does https://a.test/f?access_token=x fail?", ["https://ann:pw@a.test\nwhy"]])
+async def test_a_signed_url_does_not_leave_in_a_providers_own_argument(exa, deepseek, question):
+    sent = {"query": "expired link", "ori_question": question}
     async with serving() as tools:
         refusal = await tools.call("search", sent)
         assert refusal.text.startswith("ori_question: a URL in it must not be sent")

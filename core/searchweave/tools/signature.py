@@ -1,6 +1,6 @@
 """One tool's parameters, its providers' own among them, and a forgiving reading of what a client sends."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -64,15 +64,20 @@ class Signature(Generic[Arguments]):
             values["query"] = well_formed(str(query).strip())  # Someone may well search for "null" or 0.
         return _validated(self.model, values, self.own)
 
-    def options_of(self, engine: Engine) -> dict[str, Parameter]:
-        return {name: parameter for name, (each, parameter) in self.options.items() if each.engine is engine}
-
     def read_options(self, sent: Mapping[str, Any], engine: Engine) -> BaseModel | None:
-        model, parameters = engine.plugin.declaration.options, self.options_of(engine)
+        model, parameters = engine.plugin.declaration.options, self._options_of(engine)
         try:
             return _validated(model, _repaired(sent, parameters), parameters) if model else None
         except PARSING_ERRORS as error:  # From a validator of the plugin's own.
             raise UsageError(f"{engine.name} refused its arguments ({describe(error)})") from None
+
+    def option_texts(self, sent: Mapping[str, Any], engines: Iterable[Engine]) -> Iterator[tuple[str, str]]:
+        """Each text that these providers get in their own arguments, once repaired, with its argument's name."""
+        for engine in engines:
+            for name, parameter in self._options_of(engine).items():
+                value = parameter.repair(sent.get(name))
+                items = value if isinstance(value, list) else [value]
+                yield from ((name, item) for item in items if isinstance(item, str))
 
     def ignored(self, sent: Mapping[str, Any], asked: Container[str] = ()) -> list[str]:
         """A note for each argument that has no effect."""
@@ -94,6 +99,9 @@ class Signature(Generic[Arguments]):
         ]
         more = len(unknown) - _MOST_UNKNOWN_NAMED
         return [*notes, f"{more:,} more unknown arguments were ignored"] if more > 0 else notes
+
+    def _options_of(self, engine: Engine) -> dict[str, Parameter]:
+        return {name: parameter for name, (each, parameter) in self.options.items() if each.engine is engine}
 
 
 def _repaired(sent: Mapping[str, Any], parameters: Mapping[str, Parameter]) -> dict[str, Any]:

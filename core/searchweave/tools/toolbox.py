@@ -68,8 +68,8 @@ class Toolbox:
         names = names_in(arguments.provider)
         engines = {engine: self._search.read_options(sent, engine) for engine in self._registry.for_search(names)}
         cheapest = CHEAPEST in (names or self.app.settings.default_search_provider)
-        for name in ("query", *(name for engine in engines for name in self._search.options_of(engine))):
-            if why := why_private_within(str(sent.get(name, "")), self.app.settings.private_hosts):
+        for name, text in (("query", request.query), *self._search.option_texts(sent, engines)):
+            if why := why_private_within(text, self.app.settings.private_hosts):
                 raise UsageError(f"{name}: a URL in it must not be sent to a remote service, as {why}; leave it out")
 
         findings = await self.app.search(request, engines, cheapest=cheapest, progress=caller.progress)
