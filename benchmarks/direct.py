@@ -23,8 +23,8 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 from searchweave import FetchRequest, ProviderError
-from searchweave.providers.proxies import Proxies
-from searchweave.providers.transport import client, tls_context
+from searchweave.net.client import client, tls_context
+from searchweave.net.proxies import Proxies
 from searchweave_direct.hooks import estimate, fetch
 from standins import Reply, StandIn
 

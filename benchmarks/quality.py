@@ -16,8 +16,8 @@ from pathlib import Path
 from statistics import mean
 
 from searchweave import Hit
-from searchweave.fetch.passages import Passages
-from searchweave.fetch.readability import doubt
+from searchweave.pages.passages import Passages
+from searchweave.pages.walls import detect_wall
 from searchweave.search.identity import page_key
 from searchweave.search.merge import merge
 
@@ -96,7 +96,7 @@ def passages(data):
         yield measure, f"{mean(asked):.1%}", f"at least {target:.0%}", mean(asked) >= target
         yield f"{label}: the same for the head of the page", f"{mean(head):.1%}", "", True
         short_pages = [part for text in pages.values() for part in text.split("\n") if part.strip()]
-        doubted = sum(bool(doubt(part)) for part in short_pages)
+        doubted = sum(bool(detect_wall(part)) for part in short_pages)
         yield (
             f"{label}: paragraphs taken for a wall when read as short pages, of {len(short_pages):,}",
             doubted,

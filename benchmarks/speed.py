@@ -16,7 +16,7 @@ from statistics import median
 
 from benchmarks.driver import BASELINE, SEARCHWEAVE, Row, command_line, interleaved, launched, new_user, print_table
 from benchmarks.upstream import RESULTS, upstream_process
-from searchweave.settings import Settings
+from searchweave.config.settings import Settings
 
 NEVER_S = 3600
 FLAT = 1.05

@@ -14,8 +14,8 @@ from contextlib import asynccontextmanager, contextmanager
 
 from mcp import Client
 
-from searchweave.app import App
-from searchweave.installation import Installation
+from searchweave.app.application import App
+from searchweave.app.installation import Installation
 from searchweave.server.protocol import build_server
 from searchweave.tools.toolbox import Toolbox
 

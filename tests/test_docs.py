@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from searchweave.settings import UNPREFIXED, Settings
-from searchweave.tools.arguments import FetchArguments, SearchArguments
+from searchweave.arguments.models import FetchArguments, SearchArguments
+from searchweave.config.settings import UNPREFIXED, Settings
 from tests.harness import cli, serving
 
 ROOT = Path(__file__).parent.parent

@@ -1,9 +1,9 @@
 """The plugin API. Everything else in this package, apart from `searchweave.testing`, is private."""
 
-from searchweave.errors import ProviderError
-from searchweave.hookspecs import hookimpl
-from searchweave.hosts import Host
-from searchweave.models import (
+from searchweave.contract.errors import ProviderError
+from searchweave.contract.hookspecs import hookimpl
+from searchweave.contract.hosts import Host
+from searchweave.contract.models import (
     Estimate,
     FetchRequest,
     FetchResponse,

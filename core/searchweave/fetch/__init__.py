@@ -1,1 +1,1 @@
-"""From a URL to text that an agent can use: the fallback chain, passages and paging."""
+"""Reading URLs through the chain of providers."""

@@ -1,1 +1,1 @@
-"""Finding providers, choosing among them, and the one guarded way to call them."""
+"""Loading the installed providers, and choosing those that a call may use."""

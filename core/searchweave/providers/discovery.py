@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from importlib import metadata
 from typing import Literal
 
-from searchweave.config import Config, variable
-from searchweave.errors import ConfigError
-from searchweave.models import ProviderSettings
+from searchweave.config.sources import Config, variable
+from searchweave.contract.errors import ConfigError
+from searchweave.contract.models import ProviderSettings
 from searchweave.providers.plugin import BrokenPlugin, Capability, Plugin, describe, register
 
 GROUP = "searchweave.providers"
@@ -17,7 +17,7 @@ State = Literal["ready", "keyless", "unconfigured", "paused", "disabled", "broke
 
 
 @dataclass(frozen=True, eq=False)
-class Engine:
+class UsableProvider:
     """A provider that can be called."""
 
     name: str
@@ -28,27 +28,27 @@ class Engine:
 
 
 @dataclass(frozen=True)
-class Installed:
+class InstalledProvider:
     name: str
     entry_point: metadata.EntryPoint
     state: State
     reason: str | None = None
     plugin: Plugin | None = None
-    engine: Engine | None = None
+    provider: UsableProvider | None = None
 
     @property
     def capabilities(self) -> tuple[Capability, ...]:
         return self.plugin.capabilities if self.plugin else ()
 
 
-def discover(config: Config, disabled: Sequence[str]) -> list[Installed]:
+def discover(config: Config, disabled: Sequence[str]) -> list[InstalledProvider]:
     """Every installed provider, by priority and then by name."""
-    found: list[Installed] = []
+    found: list[InstalledProvider] = []
     for entry_point in sorted(metadata.entry_points(group=GROUP), key=lambda each: (each.name, each.value)):
         each = _load(entry_point, config, disabled)
         if first := next((other for other in found if other.name == each.name and other.plugin), None):
             reason = f"its name is taken by {package_of(first.entry_point)[0]}"
-            each = Installed(each.name, entry_point, "broken", reason)
+            each = InstalledProvider(each.name, entry_point, "broken", reason)
         found.append(each)
     return sorted(found, key=lambda each: (each.plugin.declaration.priority if each.plugin else 100, each.name))
 
@@ -68,8 +68,8 @@ def provider_extras() -> list[str]:
     return [match[1] for match in found if match]
 
 
-def _load(entry_point: metadata.EntryPoint, config: Config, disabled: Sequence[str]) -> Installed:
-    off = Installed(entry_point.name.lower(), entry_point, "disabled", f"it is named in {variable('disable')}")
+def _load(entry_point: metadata.EntryPoint, config: Config, disabled: Sequence[str]) -> InstalledProvider:
+    off = InstalledProvider(entry_point.name.lower(), entry_point, "disabled", f"it is named in {variable('disable')}")
     if off.name in disabled:
         return off
     try:
@@ -84,7 +84,7 @@ def _load(entry_point: metadata.EntryPoint, config: Config, disabled: Sequence[s
         return replace(off, state="broken", reason=f"loading it raised {describe(error)}")
 
 
-def _configure(entry_point: metadata.EntryPoint, plugin: Plugin, config: Config) -> Installed:
+def _configure(entry_point: metadata.EntryPoint, plugin: Plugin, config: Config) -> InstalledProvider:
     name, model = plugin.declaration.name, plugin.declaration.settings
 
     def remedy(field: str) -> str:
@@ -93,10 +93,10 @@ def _configure(entry_point: metadata.EntryPoint, plugin: Plugin, config: Config)
 
     required = [field for field, info in model.model_fields.items() if info.is_required()]
     if missing := [field for field in required if not config.find(model, field, name)]:
-        return Installed(name, entry_point, "unconfigured", " and ".join(map(remedy, missing)), plugin)
+        return InstalledProvider(name, entry_point, "unconfigured", " and ".join(map(remedy, missing)), plugin)
     keyless = plugin.declaration.keyless and not config.find(model, "api_key", name)
-    engine = Engine(name, plugin, config.read(model, name), keyless, entry_point)
+    provider = UsableProvider(name, plugin, config.read(model, name), keyless, entry_point)
     if keyless:
         reason = f"used only when named; {remedy('api_key')} to use it by default"
-        return Installed(name, entry_point, "keyless", reason, plugin, engine)
-    return Installed(name, entry_point, "ready", None, plugin, engine)
+        return InstalledProvider(name, entry_point, "keyless", reason, plugin, provider)
+    return InstalledProvider(name, entry_point, "ready", None, plugin, provider)

@@ -8,9 +8,9 @@ from typing import Any, Literal
 import pluggy
 from pydantic import BaseModel, PydanticUserError, ValidationError
 
-from searchweave import hookspecs
-from searchweave.errors import did_you_mean, first_complaint
-from searchweave.models import Provider
+from searchweave.contract import hookspecs
+from searchweave.contract.errors import did_you_mean, first_complaint
+from searchweave.contract.models import Provider
 
 Capability = Literal["search", "fetch"]
 

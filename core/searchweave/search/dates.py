@@ -6,7 +6,7 @@ import unicodedata
 from contextlib import suppress
 from datetime import date, datetime
 
-from searchweave.text import one_line
+from searchweave.contract.text import one_line
 
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.年](\d\d?)(?:[-/.月](\d\d?)日?|月)?|年)?", re.ASCII)
 FORMS = "use 2026-03-05, 2026/03/05, 2026-03, 2026 or an ISO 8601 timestamp"

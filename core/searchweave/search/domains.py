@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote, unquote, urlsplit
 
-from searchweave.hosts import ascii_host
-from searchweave.text import one_line
+from searchweave.contract.hosts import ascii_host
+from searchweave.contract.text import one_line
 
 MAX_DOMAINS = 200
 MAX_DOMAIN_CHARS = 1000

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import date
 
-from searchweave.errors import UsageError
-from searchweave.models import Filters, Hit
+from searchweave.contract.errors import UsageError
+from searchweave.contract.models import Filters, Hit
 from searchweave.search.dates import FORMS, parse_period
 from searchweave.search.domains import MAX_DOMAINS, covers, intersection, parse_domain, place_of
 
@@ -34,7 +34,7 @@ def combine(query: str, given: Filters) -> tuple[str, Filters]:
     return terms, filters
 
 
-def sift(hits: Iterable[Hit], filters: Filters) -> tuple[list[Hit], Counter[str]]:
+def apply_filters(hits: Iterable[Hit], filters: Filters) -> tuple[list[Hit], Counter[str]]:
     """The hits that pass, and how many each filter removed."""
     kept, removed = [], Counter[str]()
     for hit in hits:

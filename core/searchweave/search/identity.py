@@ -3,7 +3,7 @@
 import re
 from urllib.parse import parse_qsl, unquote
 
-from searchweave.hosts import Host
+from searchweave.contract.hosts import Host
 
 _TRACKING = re.compile(
     r"(utm|ga|mc|mtm|hsa|oly|vero|_hs|__hs|_ga|guce)_.*|(pk|share)_(campaign|source|medium|content|kwd|keyword)"

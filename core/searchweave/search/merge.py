@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from searchweave.models import Hit
+from searchweave.contract.models import Hit
 from searchweave.search.identity import page_key
 
 RRF_K = 60

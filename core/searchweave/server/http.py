@@ -18,9 +18,9 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from searchweave.server.http_access import ALLOWED_HOSTS, TOKEN, Access, Refusal
+from searchweave.config.settings import Settings
+from searchweave.server.access import ALLOWED_HOSTS, TOKEN, Access, Refusal
 from searchweave.server.protocol import log
-from searchweave.settings import Settings
 
 MAX_BODY_BYTES = 4 * 2**20
 # Longer than proxies keep an idle connection, so that they never send a request into one that we are closing.

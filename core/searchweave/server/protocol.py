@@ -9,10 +9,10 @@ from typing import Any
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
-from searchweave.errors import ExpectedError
-from searchweave.text import dollars, one_line
+from searchweave.contract.errors import ExpectedError
+from searchweave.contract.text import dollars, one_line
+from searchweave.replies.fit import Reply
 from searchweave.tools.definitions import INSTRUCTIONS
-from searchweave.tools.fitting import Reply
 from searchweave.tools.toolbox import Caller, Toolbox
 
 REPLY_BYTES = 30_000

@@ -9,7 +9,7 @@ MICRO = 1_000_000
 CHUNK_CHARS = 32_768
 MAX_ANSWER_BYTES = 64 * 2**20
 # How long a backend waits for a lock or a server.
-PATIENCE_S = 0.7
+STORE_TIMEOUT_S = 0.7
 
 
 class StoreError(Exception):

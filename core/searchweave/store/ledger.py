@@ -7,10 +7,10 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from operator import add
 
-from searchweave.config import variable
+from searchweave.config.sources import variable
+from searchweave.contract.text import dollars
 from searchweave.store.backend import MICRO, Reservation, StoreError, Tally
 from searchweave.store.store import REST_S, Store
-from searchweave.text import dollars
 
 # Figures are written in batches, off the path of the call.
 WRITE_AFTER_S = 0.1

@@ -14,10 +14,10 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from searchweave.redaction import MASK
+from searchweave.config.redaction import MASK
 from searchweave.store.backend import (
     MAX_ANSWER_BYTES,
-    PATIENCE_S,
+    STORE_TIMEOUT_S,
     Answer,
     Limits,
     Reservation,
@@ -45,8 +45,8 @@ class Redis:
             self._pool = redis.ConnectionPool.from_url(
                 url,
                 protocol=2,
-                socket_timeout=PATIENCE_S,
-                socket_connect_timeout=PATIENCE_S,
+                socket_timeout=STORE_TIMEOUT_S,
+                socket_connect_timeout=STORE_TIMEOUT_S,
                 socket_keepalive=True,
                 retry=Retry(NoBackoff(), 0),
             )

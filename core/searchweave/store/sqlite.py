@@ -8,7 +8,7 @@ from pathlib import Path
 from searchweave.store import sqlite_file
 from searchweave.store.backend import (
     MAX_ANSWER_BYTES,
-    PATIENCE_S,
+    STORE_TIMEOUT_S,
     Answer,
     Limits,
     Reservation,
@@ -146,7 +146,7 @@ class Sqlite:
             try:
                 yield db
             finally:
-                db.execute(f"PRAGMA busy_timeout = {PATIENCE_S * 1000:.0f}")
+                db.execute(f"PRAGMA busy_timeout = {STORE_TIMEOUT_S * 1000:.0f}")
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:

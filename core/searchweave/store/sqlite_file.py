@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from searchweave.store.backend import PATIENCE_S, StoreError
+from searchweave.store.backend import STORE_TIMEOUT_S, StoreError
 
 VERSION = 1
 APPLICATION_ID = int.from_bytes(b"swve")
@@ -16,7 +16,7 @@ def connect(path: Path | None) -> sqlite3.Connection:
     if path and not path.exists():
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.touch(mode=0o600)
-    db = sqlite3.connect(path or ":memory:", timeout=PATIENCE_S, isolation_level=None)
+    db = sqlite3.connect(path or ":memory:", timeout=STORE_TIMEOUT_S, isolation_level=None)
     try:
         if _is_new(db):
             if path:
@@ -55,7 +55,7 @@ def _create(db: sqlite3.Connection) -> None:
 
 def _switch_to_wal(db: sqlite3.Connection) -> None:
     """When two processes switch at once, SQLite fails one of them without waiting."""
-    give_up = time.monotonic() + PATIENCE_S / 4
+    give_up = time.monotonic() + STORE_TIMEOUT_S / 4
     while time.monotonic() < give_up:
         with suppress(sqlite3.OperationalError):
             db.execute("PRAGMA journal_mode = WAL")

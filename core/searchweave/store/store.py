@@ -8,10 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from searchweave.config import variable
-from searchweave.errors import ConfigError
-from searchweave.redaction import without_credentials
-from searchweave.settings import typed_path
+from searchweave.config.redaction import without_credentials
+from searchweave.config.settings import typed_path
+from searchweave.config.sources import variable
+from searchweave.contract.errors import ConfigError
 from searchweave.store.backend import Backend, StoreError
 
 Result = TypeVar("Result")

@@ -11,8 +11,9 @@ from typing import Any, get_args
 import httpx
 from pydantic import JsonValue, SecretStr, ValidationError
 
-from searchweave.errors import Kind
-from searchweave.models import (
+from searchweave.calls.failures import Failure, classify
+from searchweave.contract.errors import Kind
+from searchweave.contract.models import (
     Estimate,
     FetchRequest,
     FetchResponse,
@@ -21,14 +22,13 @@ from searchweave.models import (
     SearchRequest,
     SearchResponse,
 )
-from searchweave.providers.failures import Failure, classify
+from searchweave.contract.text import one_line
 from searchweave.providers.plugin import BrokenPlugin, Capability, Plugin, describe, register
 from searchweave.testing._samples import Path, lists_in, replaced
 from searchweave.testing._sandbox import Seen, imported_afresh, sandbox
-from searchweave.text import one_line
 
 KEY = "kit0secret0key0a1b2c3d4"
-PATIENCE_S = 5
+HOOK_TIMEOUT_S = 5
 REQUESTS: dict[Capability, SearchRequest | FetchRequest] = {
     "search": SearchRequest(query="tide tables", count=20),
     "fetch": FetchRequest(url="https://example.org/tides"),
@@ -212,7 +212,7 @@ class _Trial:
         async def attempt() -> Any:
             http = httpx.AsyncClient(base_url=self.settings.base_url, transport=httpx.MockTransport(respond))
             call, options = getattr(self.plugin.hooks, hook), self.plugin.default_options()
-            async with http, asyncio.timeout(PATIENCE_S):
+            async with http, asyncio.timeout(HOOK_TIMEOUT_S):
                 return await call(request=REQUESTS[hook], settings=self.settings, options=options, http=http)
 
         outcome: SearchResponse | FetchResponse | Failure

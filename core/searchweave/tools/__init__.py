@@ -1,1 +1,1 @@
-"""The three tools: their arguments, their schemas and their replies."""
+"""The three tools: their definitions, and one call from arguments to reply."""

@@ -3,9 +3,9 @@
 from contextlib import suppress
 from typing import Any
 
-from searchweave.errors import ConfigError
+from searchweave.arguments.schema import Schema
+from searchweave.contract.errors import ConfigError
 from searchweave.providers.registry import Registry
-from searchweave.tools.parameters import Schema
 
 INSTRUCTIONS = (
     "Use search to find pages and fetch to read them. Pass fetch a query to get only the passages that matter. "
@@ -17,7 +17,7 @@ _PAGED = {"failures": "object", "notes": "string"}
 
 def definitions(search: Schema, fetch: Schema, registry: Registry) -> list[dict[str, Any]]:
     """The tools in MCP's own form, given the input schemas of the first two."""
-    searchers = ", ".join(engine.name for engine in registry.usable("search")) or "none is set up"
+    searchers = ", ".join(provider.name for provider in registry.usable("search")) or "none is set up"
     default = ",".join(registry.settings.default_search_provider) or "all"
     search["properties"]["provider"]["description"] += f" Names: {searchers}. Default {default}."
     with suppress(ConfigError):
@@ -27,7 +27,7 @@ def definitions(search: Schema, fetch: Schema, registry: Registry) -> list[dict[
             "name": "search",
             "title": "Search the web",
             "description": "Search the web for current facts or for pages to read. Returns one ranked list with "
-            "snippets, merged from several engines. If the snippets do not answer, fetch the best URLs.",
+            "snippets, merged from several providers. If the snippets do not answer, fetch the best URLs.",
             "inputSchema": search,
             "outputSchema": _output({"results": "object", **_PAGED}),
             "annotations": _READ_ONLY,

@@ -5,28 +5,28 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from searchweave.app import App
-from searchweave.errors import UsageError
-from searchweave.fetch.chain import Reading
-from searchweave.fetch.paging import Page
-from searchweave.fetch.passages import Passages
-from searchweave.fetch.urls import parse_url, why_private_within
-from searchweave.models import Filters, SearchRequest
+from searchweave.app.application import App
+from searchweave.app.status import report
+from searchweave.arguments.models import FetchArguments, SearchArguments
+from searchweave.arguments.reader import ArgumentReader
+from searchweave.calls.strategies import Progress
+from searchweave.config.settings import names_in
+from searchweave.contract.errors import UsageError
+from searchweave.contract.models import Filters, SearchRequest
+from searchweave.contract.text import clip, one_line
+from searchweave.fetch.chain import FetchOutcome
+from searchweave.net.urls import parse_url, why_private_within
+from searchweave.pages.cursors import Page
+from searchweave.pages.passages import Passages
 from searchweave.providers.plugin import CHEAPEST
-from searchweave.providers.rounds import Progress
+from searchweave.replies.fetch import FetchRenderer
+from searchweave.replies.fit import Reply, as_compact_json, finish
+from searchweave.replies.notes import keyless_notes
+from searchweave.replies.parts import Renderer
+from searchweave.replies.search import SearchRenderer
+from searchweave.replies.status import status_text
 from searchweave.search.filters import combine
-from searchweave.settings import names_in
-from searchweave.status import report
-from searchweave.text import clip, one_line
-from searchweave.tools.arguments import FetchArguments, SearchArguments
 from searchweave.tools.definitions import definitions
-from searchweave.tools.fetch_reply import FetchDraft
-from searchweave.tools.fitting import Reply, as_compact_json, finish
-from searchweave.tools.layout import Draft
-from searchweave.tools.notes import keyless_notes
-from searchweave.tools.search_reply import SearchDraft
-from searchweave.tools.signature import Signature
-from searchweave.tools.status_reply import status_text
 
 
 async def _unreported(message: str) -> None:
@@ -48,8 +48,8 @@ class Toolbox:
     def __init__(self, app: App) -> None:
         self.app = app
         self._registry = app.installation.registry
-        self._search = Signature(SearchArguments, self._registry.installed)
-        self._fetch = Signature(FetchArguments)
+        self._search = ArgumentReader(SearchArguments, self._registry.installed)
+        self._fetch = ArgumentReader(FetchArguments)
 
     def definitions(self) -> list[dict[str, Any]]:
         return definitions(self._search.schema(), self._fetch.schema(), self._registry)
@@ -66,18 +66,20 @@ class Toolbox:
         shaping = arguments.model_dump(include={"query", "count", "need_content", "fresh"})
         request = SearchRequest(terms=terms, filters=filters, **shaping)
         names = names_in(arguments.provider)
-        engines = {engine: self._search.read_options(sent, engine) for engine in self._registry.for_search(names)}
+        providers = {
+            provider: self._search.read_options(sent, provider) for provider in self._registry.for_search(names)
+        }
         cheapest = CHEAPEST in (names or self.app.settings.default_search_provider)
-        for name, text in (("query", request.query), *self._search.option_texts(sent, engines)):
+        for name, text in (("query", request.query), *self._search.option_texts(sent, providers)):
             if why := why_private_within(text, self.app.settings.private_hosts):
                 raise UsageError(f"{name}: a URL in it must not be sent to a remote service, as {why}; leave it out")
 
-        findings = await self.app.search(request, engines, cheapest=cheapest, progress=caller.progress)
+        findings = await self.app.search(request, providers, cheapest=cheapest, progress=caller.progress)
 
         asked = tuple(outcome.provider for outcome in findings.outcomes)
-        notes = [*self._search.ignored(sent, asked), *keyless_notes(engines, findings.outcomes)]
-        draft = SearchDraft(findings, notes)
-        reply = await self._finish(draft, arguments.max_chars, caller)
+        notes = [*self._search.ignored(sent, asked), *keyless_notes(providers, findings.outcomes)]
+        renderer = SearchRenderer(findings, notes)
+        reply = await self._finish(renderer, arguments.max_chars, caller)
         failures = (outcome.failure for outcome in findings.outcomes if outcome.failure)
         unreachable = next((failure.message for failure in failures if failure.kind in ("network", "timeout")), None)
         return replace(reply, providers=asked, unreachable=unreachable)
@@ -87,15 +89,15 @@ class Toolbox:
         notes, readings = self._fetch.ignored(sent), []
         if arguments.cursor:
             max_chars = min(arguments.max_chars, caller.limit or arguments.max_chars)
-            pages = [await self.app.shelf.read(arguments.cursor.strip("\"'`"), max_chars)]
+            pages = [await self.app.cursors.read(arguments.cursor.strip("\"'`"), max_chars)]
             notes += ["query was ignored: it goes with a URL, and a cursor reads straight on"] * bool(arguments.query)
         else:
             urls, chain = _distinct(arguments.urls), self._registry.for_fetch(names_in(arguments.provider))
             readings = await self.app.fetch(urls, chain, fresh=arguments.fresh, progress=caller.progress)
             pages = [await _page(reading, arguments.query) for reading in readings if reading.source]
             notes += keyless_notes(chain, (outcome for reading in readings for outcome in reading.outcomes))
-        draft = FetchDraft(pages, readings, notes)
-        reply = await self._finish(draft, arguments.max_chars, caller)
+        renderer = FetchRenderer(pages, readings, notes)
+        reply = await self._finish(renderer, arguments.max_chars, caller)
         asked = (outcome.provider for reading in readings for outcome in reading.outcomes if outcome.provider)
         return replace(reply, providers=tuple(dict.fromkeys(asked)))
 
@@ -113,10 +115,10 @@ class Toolbox:
             ]
         return Reply(render(data), data if caller.as_json else None)
 
-    async def _finish(self, draft: Draft, max_chars: int, caller: Caller) -> Reply:
+    async def _finish(self, renderer: Renderer, max_chars: int, caller: Caller) -> Reply:
         """By the time a caller has its reply, any process can read its cursors and reuse its answers."""
         writing = asyncio.create_task(self.app.reuse.write())
-        reply = await finish(draft, self.app.shelf, max_chars, caller.limit, caller.as_json)
+        reply = await finish(renderer, self.app.cursors, max_chars, caller.limit, caller.as_json)
         await asyncio.shield(writing)
         return reply
 
@@ -135,7 +137,7 @@ def _distinct(typed: list[str]) -> list[str]:
     return list(dict.fromkeys(urls))
 
 
-async def _page(reading: Reading, query: str) -> Page:
+async def _page(reading: FetchOutcome, query: str) -> Page:
     assert reading.source and reading.source.response
     response = reading.source.response
     page = Page(reading.url, response.title, reading.source.provider, response.content)

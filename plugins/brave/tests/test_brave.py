@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import searchweave_brave as brave
 from searchweave import Filters, ProviderError, SearchRequest
-from searchweave.providers.failures import classify
+from searchweave.calls.failures import classify
 from searchweave.testing import check_plugin
 from searchweave_brave.query import compose
 from standins.brave import Brave, error

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from searchweave import Filters, SearchRequest
-from searchweave.errors import UsageError
+from searchweave.contract.errors import UsageError
 from searchweave.search.filters import combine
 from searchweave.testing import check_plugin
 from searchweave_deepseek.query import fit_query

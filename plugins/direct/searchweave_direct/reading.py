@@ -5,7 +5,7 @@ from urllib.parse import urljoin
 import httpx
 
 from searchweave import FetchRequest, FetchResponse, Host, ProviderError
-from searchweave_direct.guard import checked_addresses
+from searchweave_direct.addresses import checked_addresses
 from searchweave_direct.parsers import Document, Download
 from searchweave_direct.workers import parse
 

@@ -1,8 +1,8 @@
 import pytest
 
 from searchweave import FetchRequest
-from searchweave.providers.proxies import Proxies
-from searchweave.providers.transport import client, tls_context
+from searchweave.net.client import client, tls_context
+from searchweave.net.proxies import Proxies
 from searchweave_direct.hooks import fetch
 from standins import Reply, StandIn
 

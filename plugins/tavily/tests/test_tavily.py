@@ -8,7 +8,7 @@ import pytest
 
 import searchweave_tavily as tavily
 from searchweave import FetchRequest, Filters, ProviderError, SearchRequest
-from searchweave.providers.failures import classify
+from searchweave.calls.failures import classify
 from searchweave.testing import check_plugin
 from standins.corpus import page_text, pages_about
 from standins.tavily import PROMPT, Tavily, cap_reached

@@ -1,0 +1,1 @@
+"""The application that every entrance calls. All rules live here or below."""

@@ -1,0 +1,139 @@
+"""The checks behind `doctor`."""
+
+import asyncio
+import os
+import time
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+from searchweave.app.application import App
+from searchweave.app.installation import Installation
+from searchweave.app.status import sample_call
+from searchweave.calls.call import Call, Outcome
+from searchweave.calls.dispatcher import CallPolicy
+from searchweave.config.redaction import without_credentials
+from searchweave.config.sources import Config, variable
+from searchweave.contract.errors import ConfigError
+from searchweave.contract.text import counted, dollars
+from searchweave.net.proxies import Proxies
+from searchweave.providers.discovery import InstalledProvider
+from searchweave.store.backend import StoreError
+
+DEADLINE_S = 40
+_REMEDIES = {
+    "quota": "add credit to the account, or wait until its quota renews",
+    "rate_limit": "wait, or lower {rate_limit}",
+    "timeout": "try again, or raise SEARCHWEAVE_SEARCH_HTTP_TIMEOUT_MS; if your network needs a proxy, set {proxy}",
+    "network": "check {address}the connection; if your network needs a proxy, set {proxy}",
+    "server": "the fault is the service's; try again later",
+    "bad_reply": "check {address}that no login page or filter answers in the service's place",
+    "internal": "report this to the plugin's author",
+}
+
+
+def planned_calls(installation: Installation) -> list[Call[Any]]:
+    """One for each usable provider. A keyless one is called only for what a setting names it for."""
+    settings, calls = installation.settings, []
+    named = {"search": settings.default_search_provider, "fetch": settings.fetch_provider_order}
+    for each in installation.registry.installed:
+        wanted = [kind for kind in each.capabilities if each.state != "keyless" or each.name in named[kind]]
+        if each.provider and wanted:
+            sample = sample_call(each.provider, wanted[0])
+            calls.append(
+                Call.of(each.provider, sample.request.model_copy(update={"fresh": True}), sample.response_type)
+            )
+    return calls
+
+
+def forecast(calls: Sequence[Call[Any]]) -> str:
+    if not calls:
+        return "No provider is ready to be called, so this costs nothing."
+    cost = sum(call.estimate.cost_usd or 0 for call in calls)
+    unpriced = [call.provider.name for call in calls if call.estimate.cost_usd is None]
+    return (
+        f"Making {counted(len(calls), 'small call')} ({', '.join(call.provider.name for call in calls)}), "
+        f"which will cost about {dollars(cost)}"
+        + (f", plus the unknown price of {' and '.join(unpriced)}." if unpriced else ".")
+    )
+
+
+async def examine(installation: Installation, calls: Sequence[Call[Any]]) -> dict[str, Any]:
+    redacted = installation.redactor.line
+    import_module("searchweave.net.client")  # Loading it is no part of a provider's time.
+    async with App(installation) as app:
+        timed = await asyncio.gather(*(_timed(app, call) for call in calls))
+        store_trouble = await _store_trouble(app)
+    by_plugin = {call.provider.entry_point: each for call, each in zip(calls, timed, strict=True)}
+    providers = []
+    for each in installation.registry.installed:
+        outcome, ms = by_plugin.get(each.entry_point, (None, None))
+        result, remedy = _verdict(each, outcome)
+        providers.append({"name": each.name, "result": result, "ms": ms, "remedy": redacted(remedy) or None})
+    faults = []
+    try:
+        installation.registry.check_fit_to_serve()
+    except ConfigError as error:
+        faults.append(f"the server will not start: {error}")
+    if store_trouble:
+        faults.append(f"cursors, reuse and the spend record need the store; mend it, or set {variable('store')}")
+    bundle = installation.settings.ca_bundle
+    return {
+        "ok": not faults and not any(each["result"] in ("failed", "broken") for each in providers),
+        "providers": providers,
+        "config_file": redacted(_config_state(installation.config)),
+        "store": redacted(store_trouble or f"{app.store.location} works"),
+        "proxy": redacted(_proxy_state(app.proxies)),
+        "certificates": redacted("the system's" + (f", and {bundle}" if bundle else "")),
+        "cost_usd": round(sum(outcome.cost_usd for outcome, _ in timed), 6),
+        "notes": [redacted(note) for note in (*faults, *installation.warnings())],
+    }
+
+
+async def _timed(app: App, call: Call[Any]) -> tuple[Outcome[Any], int]:
+    clock = asyncio.get_running_loop().time
+    started = clock()
+    deadline = started + (app.settings.request_timeout_ms or DEADLINE_S * 1000) / 1000
+    outcome = await app.guard.call(
+        call, CallPolicy(deadline, retry_timeouts=False, worth_keeping=lambda response: False)
+    )
+    return outcome, round((clock() - started) * 1000)
+
+
+def _verdict(each: InstalledProvider, outcome: Outcome[Any] | None) -> tuple[str, str]:
+    if not (outcome and each.provider):
+        return each.state, each.reason or ""
+    if not (failure := outcome.failure):
+        return "ok", "; ".join(outcome.response.notes if outcome.response else [])
+    if failure.kind == "skipped":
+        return "skipped", failure.message
+    names_a_setting = any(prefix in failure.message for prefix in (variable(""), variable("", each.name)))
+    remedy = _REMEDIES.get("" if names_a_setting else failure.kind, "").format(
+        rate_limit=variable("rate_limit", each.name),
+        proxy=variable("proxy"),
+        address=f"{variable('base_url', each.name)} and " if each.provider.settings.base_url else "",
+    )
+    return "failed", f"{failure.message}; {remedy}" if remedy else failure.message
+
+
+async def _store_trouble(app: App) -> str | None:
+    try:
+        await app.store.run(lambda backend: backend.sweep(time.time()))
+    except StoreError as error:
+        return str(error)
+    return None
+
+
+def _config_state(config: Config) -> str:
+    if not config.path.exists():
+        return f"{config.path} does not exist"
+    has_key = any(isinstance(table, dict) and table.get("api_key") for table in config.file.values())
+    if has_key and os.name == "posix" and config.path.stat().st_mode & 0o044:
+        return f"{config.path} holds a key and other users can read it; run chmod 600 on it"
+    return f"{config.path} was read"
+
+
+def _proxy_state(proxies: Proxies) -> str:
+    routes = [f"{without_credentials(url)} for {scheme} requests" for scheme, url in proxies.by_scheme.items()]
+    exceptions = f", except to {', '.join(proxies.bypassed)}" if routes and proxies.bypassed else ""
+    return (", ".join(routes) or "none") + exceptions

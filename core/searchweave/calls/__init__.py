@@ -1,0 +1,1 @@
+"""Calling a provider: sharing, reuse, pauses, rate limits, budgets and retries."""

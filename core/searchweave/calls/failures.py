@@ -1,0 +1,134 @@
+"""Turning whatever a plugin raised into a kind of failure and a message that names the remedy."""
+
+from __future__ import annotations
+
+import math
+import re
+import ssl
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import TYPE_CHECKING
+
+from searchweave.contract.errors import CutShort, Kind, ProviderError
+from searchweave.contract.models import PARSING_ERRORS
+from searchweave.providers.plugin import describe
+
+if TYPE_CHECKING:
+    import httpx
+
+_KIND_BY_STATUS: dict[int, Kind] = {
+    401: "auth", 402: "quota", 403: "auth", 408: "timeout", 425: "server", 429: "rate_limit",
+}  # fmt: skip
+_PROXY_REMEDY = "check SEARCHWEAVE_PROXY, HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY"
+_TRUST_REMEDY = "if your network inspects TLS, set SEARCHWEAVE_CA_BUNDLE to its CA's PEM file"
+_WRONG_DATE, _WRONG_NAME = "check this machine's clock", "check the host name in the address"
+_REMEDY_BY_OPENSSL_CODE = {9: _WRONG_DATE, 10: _WRONG_DATE, 62: _WRONG_NAME, 64: _WRONG_NAME}
+
+
+@dataclass(frozen=True)
+class Failure:
+    kind: Kind
+    message: str
+    retry_after: float | None = None
+    maybe_billed: bool = False  # The service may have done the work, though we have nothing to show for it.
+
+    @property
+    def retryable(self) -> bool:
+        return self.kind in ("timeout", "network", "server", "rate_limit")
+
+
+def classify(error: BaseException, base_url_variable: str, now: float) -> Failure:
+    """The message is neither redacted nor clipped, and must be redacted first."""
+    import httpx
+
+    match error:
+        case ProviderError():
+            return Failure(error.kind, str(error.message), _seconds(error.retry_after), error.kind == "bad_reply")
+        case CutShort():
+            return Failure("network", "the connection broke in the middle of the reply", maybe_billed=True)
+        case httpx.HTTPStatusError():
+            return _from_status(error.response, base_url_variable, now)
+        case httpx.ConnectTimeout() | httpx.PoolTimeout():
+            return Failure("timeout", "timed out while connecting")
+        case httpx.TimeoutException() | TimeoutError():
+            return Failure("timeout", "timed out", maybe_billed=True)
+        case httpx.UnsupportedProtocol() | httpx.InvalidURL() | httpx.LocalProtocolError():
+            return Failure("rejected", f"the request could not be formed: {error}")
+        case httpx.TransportError() | OSError():
+            return Failure("network", _network_message(error, through_proxy=isinstance(error, httpx.ProxyError)))
+        case httpx.DecodingError():
+            return Failure("bad_reply", str(error), maybe_billed=True)
+        case _ if isinstance(error, PARSING_ERRORS):
+            return Failure("bad_reply", f"its reply could not be read ({describe(error)})", maybe_billed=True)
+        case _:
+            return Failure("internal", f"the plugin raised {describe(error)}")
+
+
+def _from_status(response: httpx.Response, base_url_variable: str, now: float) -> Failure:
+    status = response.status_code
+    kind = _KIND_BY_STATUS.get(status, "server" if status >= 500 else "rejected")
+    # A 401 may quote a part of the key, which redaction would not recognise.
+    detail = "the key was refused" if status == 401 else _detail(response)
+    if status < 400 or (status in (404, 405) and not detail):
+        detail = f"no such API at this address; check {base_url_variable}"
+    message = f"HTTP {status}: {detail}" if detail else f"HTTP {status}"
+    if response.extensions.get("relayed") and status in (403, 502, 503, 504):
+        message += f"; this may be the proxy's answer, so {_PROXY_REMEDY}"
+    return Failure(kind, message, _retry_after(response.headers.get("Retry-After", ""), now))
+
+
+def _detail(response: httpx.Response) -> str:
+    import httpx
+
+    try:
+        return next(_messages(response.json()), "")
+    except httpx.ResponseNotRead:
+        return ""
+    except (ValueError, RecursionError):
+        return "" if "<" in response.text else response.text.strip()
+
+
+def _messages(body: object) -> Iterator[str]:
+    if isinstance(body, str) and body:
+        yield body
+    elif isinstance(body, list):
+        for item in body:
+            yield from _messages(item)
+    elif isinstance(body, dict):
+        yield from _messages([body.get(key) for key in ("message", "detail", "error", "errors", "msg")])
+
+
+def _retry_after(header: str, now: float) -> float | None:
+    with suppress(ValueError):
+        return _seconds(float(header))
+    with suppress(ValueError):
+        return _seconds(parsedate_to_datetime(header).timestamp() - now)
+    return None
+
+
+def _seconds(value: float | None) -> float | None:
+    return max(value, 0) if isinstance(value, int | float) and math.isfinite(value) else None
+
+
+def _network_message(error: BaseException, through_proxy: bool) -> str:
+    causes = [error]
+    while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
+        causes.append(cause)
+    if untrusted := next((cause for cause in causes if isinstance(cause, ssl.SSLCertVerificationError)), None):
+        remedy = _REMEDY_BY_OPENSSL_CODE.get(getattr(untrusted, "verify_code", 0), _TRUST_REMEDY)
+        return f"its TLS certificate is not trusted ({getattr(untrusted, 'verify_message', untrusted)}); {remedy}"
+    reason = str(error) or "the connection was dropped"
+    not_tls = any(
+        isinstance(cause, ssl.SSLError) and re.search("WRONG_VERSION|RECORD_LAYER", str(cause)) for cause in causes
+    )
+    if through_proxy:
+        if not_tls:
+            reason = "the answer was not TLS; a proxy's own address mostly starts with http://"
+        elif reason.startswith(("407", "Invalid username", "Requested ")):
+            reason = "it wants a valid user:password@ in its address"
+        return f"the proxy failed ({reason}); {_PROXY_REMEDY}"
+    if not_tls:
+        return "the answer was not TLS; check the port, and whether the address should start with http://"
+    return f"network error ({reason})"

@@ -1,0 +1,145 @@
+"""The `search` and `fetch` commands, whose flags are made from the tools' parameters."""
+
+from __future__ import annotations
+
+import gc
+import inspect
+import re
+from collections.abc import Callable, Mapping
+from itertools import takewhile
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from searchweave.cli.commands.options import AsJson
+from searchweave.cli.console import Console
+from searchweave.contract.errors import ExpectedError, UsageError, did_you_mean
+
+if TYPE_CHECKING:
+    from searchweave.arguments.schema import Parameter
+    from searchweave.replies.fit import Reply
+
+_FLAGS = {
+    "need_content": "--content",
+    "include_domains": "--domain",
+    "exclude_domains": "--exclude-domain",
+    "start_published_date": "--after",
+    "end_published_date": "--before",
+}
+
+
+def add_commands(app: typer.Typer, console: Console, wanted: str) -> None:
+    """Only the command that is about to run gets its flags, since making them loads the plugins."""
+    parameters = _parameters(console, wanted) if wanted in ("search", "fetch") else {}
+
+    def search(words: list[str], as_json: bool, **flags: Any) -> None:
+        """Search the web."""
+        # Words may start with one dash, as in -site:, so the parser passes on whatever it does not know.
+        before_dashes = set(takewhile("--".__ne__, console.arguments))
+        if unknown := next((word for word in words if word.startswith("--") and word in before_dashes), None):
+            raise UsageError(f"no such option: {unknown}{did_you_mean(unknown, [*map(_flag, parameters), '--json'])}")
+        _search(console, arguments(flags) | {"query": " ".join(words)}, as_json)
+
+    def fetch(words: list[str] | None, as_json: bool, **flags: Any) -> None:
+        """Read pages, or read on from a cursor."""
+        _show(console, _call(console, "fetch", arguments(flags) | {"urls": words}, as_json))
+
+    def arguments(flags: dict[str, Any]) -> dict[str, Any]:
+        return {name: flags[f"flag_{number}"] for number, name in enumerate(parameters)}
+
+    query = typer.Argument(metavar="WORDS", help="The query. site:, -site:, after: and before: act as filters.")
+    _give_flags(search, query, parameters)
+    _give_flags(fetch, typer.Argument(metavar="URL", help="Up to 50 pages.", default_factory=list), parameters)
+    app.command(context_settings={"ignore_unknown_options": True})(search)
+    app.command()(fetch)
+
+
+def _parameters(console: Console, tool: str) -> dict[str, Parameter]:
+    from searchweave.arguments.models import FetchArguments, SearchArguments
+    from searchweave.arguments.reader import ArgumentReader
+
+    if tool == "fetch":
+        return {name: each for name, each in ArgumentReader(FetchArguments).own.items() if name not in ("url", "urls")}
+    signature = ArgumentReader(SearchArguments, console.installation.registry.installed)
+    taken = (*_FLAGS.values(), "--json", "--help")
+    options = {name: parameter for name, (_, parameter) in signature.options.items() if _flag(name) not in taken}
+    return {name: parameter for name, parameter in (signature.own | options).items() if name != "query"}
+
+
+def _give_flags(command: Callable[..., None], words: Any, parameters: Mapping[str, Parameter]) -> None:
+    """Flags are numbered, since a plugin's option need not be a name that Python allows."""
+    annotations: dict[str, Any] = {
+        "words": Annotated[list[str], words],
+        **{f"flag_{number}": _option(*each) for number, each in enumerate(parameters.items())},
+        "as_json": AsJson,
+    }
+    defaults = {"words": inspect.Parameter.empty, "as_json": False}
+    command.__annotations__ = annotations
+    command.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+        [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=defaults.get(name))
+            for name, annotation in annotations.items()
+        ]
+    )
+
+
+def _option(name: str, parameter: Parameter) -> Any:
+    """Values stay text here, so that they are read exactly as a tool's arguments are."""
+    kind, flag = parameter.schema["type"], _flag(name)
+    about = parameter.schema.get("description", "") + (f" Takes {parameter.accepts}." * ("enum" in parameter.schema))
+    if kind == "boolean":
+        flag += f"/--no-{flag[2:]}" if parameter.default else ""
+        return Annotated[bool | None, typer.Option(flag, help=about, show_default=False)]
+    if kind == "array" or name == "provider":
+        return Annotated[list[str] | None, typer.Option(flag, help=f"{about} May be repeated.", metavar="TEXT")]
+    metavar = "DATE" if name.endswith("_date") else "TEXT" if kind == "string" else "N"
+    return Annotated[str | None, typer.Option(flag, help=about, metavar=metavar)]
+
+
+def _flag(name: str) -> str:
+    return _FLAGS.get(name) or "--" + name.replace("_", "-")
+
+
+def _search(console: Console, sent: dict[str, Any], as_json: bool) -> None:
+    fallback = [] if sent["provider"] else console.installation.registry.keyless_fallback()
+    reply = _call(console, "search", sent | {"provider": fallback or sent["provider"]}, as_json)
+    if fallback and reply.is_error and not as_json and reply.unreachable:
+        raise ExpectedError(
+            f"no key is set, and the keyless service of {fallback[0]} cannot be reached: {reply.unreachable}. "
+            "To see searchweave work with no network, run `uv run nox -s demo` in a clone."
+        )
+    _show(console, reply)
+
+
+def _call(console: Console, tool: str, sent: dict[str, Any], as_json: bool) -> Reply:
+    import asyncio
+
+    from searchweave.app.application import App
+    from searchweave.tools.toolbox import Caller, Toolbox
+
+    async def call() -> Reply:
+        async with App(console.installation) as app:
+            toolbox = Toolbox(app)
+            return await (toolbox.search if tool == "search" else toolbox.fetch)(sent, Caller(as_json))
+
+    for warning in console.installation.warnings():
+        console.complain(f"warning: {warning}")
+    gc.freeze()
+    gc.enable()
+    try:
+        with console.spinner("Searching" if tool == "search" else "Reading"):
+            # Not asyncio.run, which at its end would wait for a name lookup or a plugin's thread that hangs.
+            return asyncio.new_event_loop().run_until_complete(call())
+    except UsageError as error:
+        raise UsageError(re.sub("|".join(_FLAGS), lambda name: _FLAGS[name[0]], str(error))) from None
+
+
+def _show(console: Console, reply: Reply) -> None:
+    if reply.data is not None:
+        console.say_json(reply.data)
+    else:
+        console.say(reply.text)
+        if console.out.isatty() and 'fetch(cursor="' in reply.text:
+            console.complain("To read on: searchweave fetch --cursor CURSOR")
+    if reply.is_error:
+        raise typer.Exit(1)

@@ -1,0 +1,69 @@
+"""The commands and the program's own flags."""
+
+import sys
+from contextlib import redirect_stdout
+from importlib import metadata
+from typing import Annotated
+
+import typer
+
+from searchweave.cli.commands import install, keys, search, status, usage
+from searchweave.cli.commands.serve import serve
+from searchweave.cli.console import Console
+
+ABOUT = "Search the web and read pages, as an MCP server or from here. With no command, it serves over stdio."
+
+
+def dispatch(console: Console) -> int:
+    arguments = _in_one_spelling(list(console.arguments))
+    app = _group(ABOUT)
+    app.callback(invoke_without_command=True)(program_flags)
+    app.command()(serve)
+    search.add_commands(app, console, arguments[0])
+    app.command()(status.status)
+    app.command()(status.doctor)
+    app.command()(usage.usage)
+    app.command()(install.install)
+    app.add_typer(keys.add_commands(_group("Manage the keys in the config file.")), name="keys")
+    cache = _group("Manage saved text.")
+    cache.command()(usage.clear)
+    app.add_typer(cache, name="cache")
+    try:
+        with redirect_stdout(console.out if "--help" in arguments else sys.stderr):
+            app(arguments, prog_name="searchweave", obj=console)
+    except SystemExit as end:
+        return int(end.code or 0)
+    return 0
+
+
+def program_flags(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", "-v", help="Show the version.")] = False,
+    instructions: Annotated[bool, typer.Option("--instructions", help="Show what the server tells a model.")] = False,
+) -> None:
+    if version:
+        context.obj.say(metadata.version("searchweave"))
+    elif instructions:
+        from searchweave.tools.definitions import INSTRUCTIONS
+
+        context.obj.say(INSTRUCTIONS)
+    else:
+        return
+    raise typer.Exit
+
+
+def _group(about: str) -> typer.Typer:
+    # Typer's own tracebacks would show local variables, and so keys.
+    return typer.Typer(help=about, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+def _in_one_spelling(arguments: list[str]) -> list[str]:
+    """`-h` is not left to the parser, which would find one inside a word such as `-site:github.com`."""
+    arguments = ["--help" if argument == "-h" else argument for argument in arguments]
+    first, rest = arguments[0], arguments[1:]
+    if first == "help":
+        return [*rest, "--help"]
+    if first == "version":
+        return ["--version"]
+    is_for_serve = first.startswith("-") and first not in ("--help", "--version", "-v", "--instructions")
+    return ["serve", *arguments] if is_for_serve else arguments

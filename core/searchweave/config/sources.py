@@ -1,0 +1,191 @@
+"""Where settings come from: the environment, then the config file."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self, TypeVar, get_args, get_origin
+
+from pydantic import AliasChoices, BaseModel, SecretStr, ValidationError
+
+from searchweave.config.settings import PREFIX, UNPREFIXED, Settings, typed_path
+from searchweave.contract.errors import ConfigError, did_you_mean, first_complaint
+from searchweave.contract.text import one_line
+
+Model = TypeVar("Model", bound=BaseModel)
+
+# What MCP clients and shells leave behind when the variable that they were to expand is not set.
+_PLACEHOLDER = re.compile(r"\$\{[^}]*\}|\{env:[^}]*\}|%\w+%|\$(env:)?[A-Z_][A-Z0-9_]*")
+_PADDING = " \t\r\n\ufeff\u200b\xa0\u3000"
+
+
+@dataclass(frozen=True)
+class Found:
+    value: Any
+    origin: str
+
+
+@dataclass(frozen=True)
+class Config:
+    """In each method, `provider` is the name of a provider, or None for the core's own settings."""
+
+    environ: Mapping[str, str]
+    path: Path
+    file: Mapping[str, Any]
+
+    @classmethod
+    def load(cls, environ: Mapping[str, str]) -> Self:
+        path = config_path(environ)
+        if not (text := read_file(path)):
+            return cls(environ, path, {})
+        import tomllib
+
+        try:
+            return cls(environ, path, _anchored(_lower_keys(tomllib.loads(text), path), path))
+        except tomllib.TOMLDecodeError as error:
+            raise ConfigError(f"{path} is not valid TOML: {_located(str(error), text)}") from None
+
+    def read(self, model: type[Model], provider: str | None = None) -> Model:
+        found = {field: each for field in model.model_fields if (each := self.find(model, field, provider))}
+        values = {field: _shaped(each, model.model_fields[field].annotation) for field, each in found.items()}
+        try:
+            return model.model_validate(values, by_alias=False, by_name=True)
+        except ValidationError as error:
+            field, complaint = first_complaint(error)
+            origin = found[field].origin if field in found else f"the settings of {provider}"
+            raise ConfigError(f"{origin}: {complaint}") from None
+
+    def find(self, model: type[BaseModel], field: str, provider: str | None = None) -> Found | None:
+        return next((each for each in self._candidates(model, field, provider) if not is_unset(each.value)), None)
+
+    def placeholder(self, model: type[BaseModel], field: str, provider: str | None = None) -> str | None:
+        """Where this setting was given as a placeholder that nothing expanded, if it was."""
+        candidates = self._candidates(model, field, provider)
+        return next((each.origin for each in candidates if each.value != "" and is_unset(each.value)), None)
+
+    def unknown_names(self, providers: Mapping[str, type[BaseModel] | None]) -> list[str]:
+        """A warning for each setting that nothing reads. A provider that is not loaded has None for its model."""
+        variables = [PREFIX + name.upper() for name in (*Settings.model_fields, "config")]
+        warnings = [
+            f"{name} is not a setting{did_you_mean(name, variables)}"
+            for name in self.environ
+            if name.startswith(PREFIX) and name not in variables
+        ]
+        known = [*Settings.model_fields, *providers]
+        known += [f"{name}.{field}" for name, model in providers.items() if model for field in model.model_fields]
+        for key, value in self.file.items():
+            is_table = isinstance(value, dict)
+            for name in [f"{key}.{field}" for field in value] if is_table and providers.get(key) else [key]:
+                if name not in known or (name in providers and not is_table):
+                    # The usual slip is a core setting below a table's heading, where TOML puts it in that table.
+                    last = name.partition(".")[2]
+                    hint = f" (move {last} above the first [table])" if last in Settings.model_fields else ""
+                    warnings.append(f"{name} in {self.path} is not a setting{hint or did_you_mean(name, known)}")
+        return [one_line(warning) for warning in warnings]
+
+    def _candidates(self, model: type[BaseModel], field: str, provider: str | None) -> list[Found]:
+        names = [variable(field, provider), *_other_variables(model, field, provider)]
+        candidates = [Found(tidy(self.environ[name]), name) for name in names if name in self.environ]
+        table = self.file.get(provider) if provider else self.file
+        if isinstance(table, dict) and field in table:
+            value = table[field]
+            origin = f"{provider}.{field}" if provider else field
+            candidates.append(Found(tidy(value) if isinstance(value, str) else value, f"{origin} in {self.path}"))
+        return candidates
+
+
+def config_path(environ: Mapping[str, str]) -> Path:
+    named = tidy(environ.get(f"{PREFIX}CONFIG", ""))
+    if not is_unset(named):
+        return typed_path(named)
+    from platformdirs import user_config_path
+
+    return user_config_path("searchweave", appauthor=False) / "config.toml"
+
+
+def read_file(path: Path) -> str:
+    """The text of a file that a user saved, or nothing if there is no such file."""
+    try:
+        data = path.read_bytes()
+        return data.decode(json.detect_encoding(data))
+    except FileNotFoundError:
+        return ""
+    except OSError as error:
+        raise ConfigError(f"{path} cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ConfigError(f"{path} is not UTF-8 text (line {line}); save it as UTF-8") from None
+
+
+def variable(field: str, provider: str | None = None) -> str:
+    return (f"{provider}_{field}" if provider else PREFIX + field).upper().replace("-", "_")
+
+
+def tidy(text: str) -> str:
+    """A value without the spaces and quotes that were pasted with it."""
+    text = text.strip(_PADDING)
+    quoted = re.fullmatch(r"""["'“‘]([^"']*)["'”’]""", text)
+    return quoted[1].strip(_PADDING) if quoted else text
+
+
+def is_unset(value: object) -> bool:
+    return isinstance(value, str) and (not value or bool(_PLACEHOLDER.fullmatch(value)))
+
+
+def _other_variables(model: type[BaseModel], field: str, provider: str | None) -> list[str]:
+    if not provider:
+        return [field.upper()] if field in UNPREFIXED else []
+    alias = model.model_fields[field].validation_alias if field in model.model_fields else None
+    aliases = alias.choices if isinstance(alias, AliasChoices) else [alias]
+    return [name.upper() for name in aliases if isinstance(name, str) and name != field]
+
+
+def _shaped(found: Found, annotation: Any) -> Any:
+    types = [get_origin(each) or each for each in (annotation, *get_args(annotation))]
+    if SecretStr in types:
+        if not isinstance(secret := found.value, str):
+            raise ConfigError(f"{found.origin}: it should be text in quotes")
+        if not (secret.isascii() and secret.isprintable()):
+            raise ConfigError(f"{found.origin}: it holds a line break or a character that is not ASCII; paste it again")
+        return secret
+    if list in types and isinstance(found.value, str) and not found.value.startswith("["):
+        return [item.strip() for item in found.value.split(",") if item.strip()]
+    return found.value
+
+
+def _lower_keys(table: dict[str, Any], path: Path) -> dict[str, Any]:
+    lowered: dict[str, Any] = {}
+    for key, value in table.items():
+        if key.lower() in lowered:
+            raise ConfigError(f"{path} has {one_line(key.lower())} twice, in different case; keep one")
+        lowered[key.lower()] = _lower_keys(value, path) if isinstance(value, dict) else value
+    return lowered
+
+
+def _anchored(file: dict[str, Any], config: Path) -> dict[str, Any]:
+    """A relative path starts at the config file, since each client runs the server in a folder of its own."""
+    for field in ("ca_bundle", "store"):
+        path = tidy(value) if isinstance(value := file.get(field), str) else ""
+        if not (is_unset(path) or re.match(r"(?i)memory$|~|\w+://", path)):
+            if re.search(r"[\x00-\x1f]", path):  # As from "C:\temp\new.db".
+                raise ConfigError(f"{field} in {config}: write a path with backslashes in 'single quotes'")
+            file[field] = str(config.absolute().parent / path)
+    return file
+
+
+def _located(complaint: str, text: str) -> str:
+    """The parser's complaint with its line, and the likely slip. The line is not quoted, as it may hold a key."""
+    lines = text.rstrip("\r\n").split("\n")
+    complaint = complaint.replace("at end of document", f"at line {len(lines)}")
+    number = re.search(r"at line (\d+)", complaint)
+    line = lines[min(int(number[1]), len(lines)) - 1] if number else ""
+    if unseen := next((each for each in line.rstrip("\r") if not each.isprintable() and each != "\t"), None):
+        return f"{complaint}; that line holds the invisible character U+{ord(unseen):04X}, so type it again"
+    if not re.search(r"[=\[\]\"']", line):
+        return f"{complaint}; a line is name = value, a [table] or a # comment"
+    if "\\" in line:
+        return f"{complaint}; write a path with backslashes in 'single quotes'"
+    if re.match(r"""[^=#]*=\s*[^\s"'\[{]""", line) and not complaint.startswith("Cannot"):
+        return f'{complaint}; text needs "straight quotes", and true, false and numbers are written plainly'
+    return complaint

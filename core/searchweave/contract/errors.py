@@ -1,0 +1,57 @@
+"""Errors, sorted by who has to act: the provider, the caller or the owner."""
+
+from collections.abc import Iterable
+from typing import Literal, get_args
+
+from pydantic import ValidationError
+
+Kind = Literal[
+    "auth", "quota", "rate_limit", "timeout", "network", "server", "bad_reply", "rejected", "unreadable", "internal",
+    "skipped",
+]  # fmt: skip
+
+
+class ProviderError(Exception):
+    """A failure that only the plugin can recognise. `retry_after` is in seconds."""
+
+    def __init__(self, kind: Kind, message: str, retry_after: float | None = None) -> None:
+        if kind not in get_args(Kind):
+            raise ValueError(f"unknown error kind {kind!r}; use one of {', '.join(get_args(Kind))}")
+        super().__init__(kind, message, retry_after)
+        self.kind = kind
+        self.message = message
+        self.retry_after = retry_after
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class CutShort(Exception):
+    """The connection broke after the reply had begun, so the provider has probably billed the request."""
+
+
+class ExpectedError(Exception):
+    """Something that one line explains, so no traceback is shown."""
+
+
+class UsageError(ExpectedError):
+    """The caller has to change an argument."""
+
+
+class ConfigError(ExpectedError):
+    """The owner has to change a setting or install something."""
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A clause that names the nearest known name, or nothing when none is near."""
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(name[:100], known, n=1)
+    return f" (did you mean {nearest[0]}?)" if nearest else ""
+
+
+def first_complaint(error: ValidationError) -> tuple[str, str]:
+    """The first field that was refused, and why. The value is left out, as it may be a key."""
+    detail = error.errors(include_input=False)[0]
+    field = str(detail["loc"][0]) if detail["loc"] else ""
+    return field, detail["msg"].removeprefix("Value error, ").replace("Input should", "it should")

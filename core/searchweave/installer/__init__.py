@@ -1,0 +1,1 @@
+"""Writing our entry into the config files of MCP clients."""

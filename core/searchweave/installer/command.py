@@ -1,0 +1,86 @@
+"""The command that a client is to run: an absolute path that will last, and no name that an index would resolve."""
+
+import json
+import os
+import re
+import shutil
+import sys
+import sysconfig
+from importlib import metadata
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from searchweave.config.settings import typed_path
+from searchweave.config.sources import config_path, tidy
+from searchweave.contract.errors import ExpectedError, UsageError
+from searchweave.providers.discovery import provider_extras
+
+_SPEC = r"(?:searchweave *(?P<before>\[[^]]*\])? *@ *)?(?P<source>.*?)(?P<after>\[[\w, -]*\])?"
+
+
+def installed_program() -> list[str]:
+    # A virtual environment tags itself too, so only the folders above it tell.
+    if any((folder / "CACHEDIR.TAG").exists() for folder in Path(sys.prefix).resolve().parents):
+        raise UsageError(
+            "this copy of searchweave runs from a cache, which may be gone tomorrow; "
+            f'add --from "searchweave[all] @ {_origin()}", or install it with `uv tool install` first'
+        )
+    script = shutil.which("searchweave", path=sysconfig.get_path("scripts"))
+    return [script] if script else [sys.executable, "-P", "-m", "searchweave"]
+
+
+def through_uvx(spec: str) -> list[str]:
+    arguments = _source_arguments(tidy(spec))
+    if not (uvx := shutil.which("uvx")):
+        raise ExpectedError("--from needs uvx, which is not on the PATH; install uv")
+    return [str(Path(uvx).absolute()), *arguments, "searchweave"]
+
+
+def locations(with_uvx: bool) -> dict[str, str]:
+    """The variables by which the server finds the same files as this shell, whatever its client strips."""
+    names = ["XDG_DATA_HOME", *(["XDG_CACHE_HOME", "UV_CACHE_DIR"] if with_uvx else [])]
+    paths = {name: Path(os.environ[name]) for name in names if os.environ.get(name)}
+    return {
+        name: str(path.absolute()) for name, path in {"SEARCHWEAVE_CONFIG": config_path(os.environ), **paths}.items()
+    }
+
+
+def _source_arguments(spec: str) -> list[str]:
+    parts = re.fullmatch(_SPEC, spec, re.DOTALL)
+    assert parts
+    source, extras = parts["source"], parts["before"] or parts["after"] or ""
+    if re.match(r"git\+https?://[^/]*@", source):
+        raise UsageError("--from holds a credential, which would be written to the client's file; let git supply it")
+    if re.match(r"git\+\w+://", source):
+        return ["--from", f"searchweave{extras} @ {source}" if extras else source]
+    path = typed_path(url2pathname(urlsplit(source).path) if source.startswith("file:") else source).resolve()
+    if source and (path / "pyproject.toml").is_file():
+        return ["--from", f"{path}{extras}"]
+    if path.suffix == ".whl" and path.is_file():
+        return ["--from", f"{path}{extras}", *_wheels_beside(path, re.findall(r"\w+", extras))]
+    raise UsageError(
+        "--from takes a git+ URL, or the path of a clone or a wheel, as in "
+        '"searchweave[all] @ git+URL" or ".[all]"; a bare package name could belong to a stranger'
+    )
+
+
+def _wheels_beside(wheel: Path, extras: list[str]) -> list[str]:
+    """A wheel's extras name the providers, which uvx would otherwise look for on an index."""
+    arguments = []
+    for name in provider_extras():
+        if name in extras or "all" in extras:
+            found = list(wheel.parent.glob(f"searchweave_{name}-*.whl"))
+            if len(found) != 1:
+                raise UsageError(f"--from needs exactly one wheel of searchweave-{name} in {wheel.parent}")
+            arguments += ["--with", str(found[0])]
+    return arguments
+
+
+def _origin() -> str:
+    """Where this copy was installed from, as far as the installer recorded it."""
+    record = json.loads(metadata.distribution("searchweave").read_text("direct_url.json") or "{}")
+    if vcs := record.get("vcs_info"):
+        revision = f"@{vcs['requested_revision']}" if "requested_revision" in vcs else ""
+        return f"git+{record['url']}{revision}"
+    return str(record.get("url", "git+URL"))

@@ -1,0 +1,1 @@
+"""URLs, proxies, and the HTTP client that plugins are lent."""

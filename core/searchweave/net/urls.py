@@ -1,0 +1,84 @@
+"""A URL as typed, and whether a third party may be shown it."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from urllib.parse import unquote, urlsplit
+
+from searchweave.config.sources import variable
+from searchweave.contract.hosts import Host
+
+_PARAMETER = re.compile(r"[?&;#]([^=?&;#/]+)=([^?&;#]+)")
+_SECRET_NAME = re.compile(
+    r"(?<!page)(?<!next)(?<!skip)(?<!continuation)token$|(signature|secret|pass(word|wd)|credential|jwt|hmac)$"
+    r"|(api|app|access|secret|auth|subscription)key(id)?$|^(sig|pwd|(temp)?auth|authorization|(j|php)?sess(ion)?id)$"
+)
+# Often harmless, so these count only with a value that is long enough to be a secret.
+_MAYBE_SECRET = ("key", "code", "sign", "ticket", "rlkey")
+_SECRET_CHARS = 20
+
+_WITH_SCHEME = re.compile(r"""(?i)["'<]?https?://""")
+_BARE_HOST = re.compile(
+    r"""(?i)["'<]?([\w-]{1,63}\.){1,9}(?!(html?|php|aspx?|pdf|docx?|js)\b)[a-z]{2,}(:\d+)?([/"'>]|$)"""
+)
+
+
+def split_urls(text: str) -> list[str]:
+    """A comma or a space may be part of a URL, so it separates only where another URL plainly begins."""
+    first, *rest = re.split(r"([\s,]+)", re.sub(r"""(?s)^\[\s*(["'].*)\]$""", r"\1", text).strip())
+    urls = [[first]] if first else []
+    for gap, piece in zip(rest[::2], rest[1::2], strict=True):
+        is_listed = not urls or "\n" in gap or ", " in gap or not _WITH_SCHEME.match(urls[-1][0])
+        if not urls or _WITH_SCHEME.match(piece) or (is_listed and _BARE_HOST.match(piece)):
+            urls.append([piece])
+        elif piece:
+            urls[-1] += gap, piece
+    return ["".join(parts) for parts in urls]
+
+
+def parse_url(text: str) -> str:
+    """An http or https URL, from one with no scheme or with quotes or brackets around it. Else a `ValueError`."""
+    url = text.strip().strip("\ufeff\u200b")
+    while len(url) > 1 and url[0] + url[-1] in ("<>", '""', "''", "``"):
+        url = url[1:-1].strip()
+    if not re.match(r"[a-zA-Z][\w+.-]*:(?!\d+([/?#]|$))", url):
+        url = "https://" + url.removeprefix("//")
+    url = re.sub(r"^https?", lambda scheme: scheme[0].lower(), url, flags=re.IGNORECASE).replace(" ", "%20")
+    Host.of(url)
+    return url
+
+
+def as_requested(url: str) -> str:
+    """The URL without what no server sees, so that links to parts of one page are paid for once."""
+    address, _, fragment = url.partition("#")
+    address = re.sub(r"^[^/]*//[^/?@]*(?=[/?]|$)", lambda origin: origin[0].lower(), address)
+    return f"{address}#{fragment}" if fragment.startswith(("/", "!")) else address
+
+
+def why_private(url: str, private_hosts: Sequence[str]) -> str | None:
+    """Why this URL must not leave the machine, if it must not."""
+    return _why_secret(url, private_hosts) or (
+        None if Host.of(url).is_public else "its host is not on the public internet"
+    )
+
+
+def why_private_within(text: str, private_hosts: Sequence[str]) -> str | None:
+    """The same for the URLs in a search. One such as http://localhost:3000 tells a search provider nothing."""
+    for url in re.findall(r"""(?i)https?://[^\s"'<>]+""", text):
+        with suppress(ValueError):
+            if why := _why_secret(url, private_hosts):
+                return why
+    return None
+
+
+def _why_secret(url: str, private_hosts: Sequence[str]) -> str | None:
+    if Host.of(url).is_among(private_hosts):
+        return f"its host is in {variable('private_hosts')}"
+    if "@" in urlsplit(url).netloc:
+        return "the URL holds a user name or password"
+    # Decoded first, since a signed link may be the value of another link's parameter.
+    for name, value in _PARAMETER.findall(unquote(url)):
+        plain = re.sub(r"[-_.$]", "", name.lower())
+        if _SECRET_NAME.search(plain) or (plain in _MAYBE_SECRET and len(value) >= _SECRET_CHARS):
+            return f"the URL holds a credential or signature ({name[:40]})"
+    return None

@@ -1,0 +1,1 @@
+"""Working with the text of a page: walls, excerpts and cursors."""

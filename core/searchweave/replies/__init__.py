@@ -1,0 +1,1 @@
+"""Results as text or JSON, fitted to the caller's size limit."""

@@ -1,0 +1,152 @@
+"""Fitting a reply to its size limit, and saving whatever it cannot hold."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import Any
+
+from searchweave.contract.text import counted, dollars
+from searchweave.pages.cursors import Cursors, Page
+from searchweave.replies.parts import SNIPPET_CHARS, Entry, Renderer, Sizes, label
+from searchweave.store.backend import StoreError
+
+NOTE_CHARS = 700
+# If results must be left out anyway, those that stay keep this much.
+USEFUL_SNIPPET_CHARS = 160
+LEAST_LABEL_CHARS = 30
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`data` is set when JSON was asked for, and `text` is then that JSON."""
+
+    text: str
+    data: dict[str, Any] | None = None
+    is_error: bool = False
+    providers: tuple[str, ...] = ()
+    cost_usd: float = 0
+    unreachable: str | None = None  # Why, if the network kept a search from its provider.
+
+
+async def finish(renderer: Renderer, cursors: Cursors, max_chars: int, limit: int | None, as_json: bool) -> Reply:
+    """The fullest reply within `limit` bytes. Every cursor in it is readable by the time it is returned."""
+    whole = Sizes(renderer.asked, max_chars, cursors.expiry(), cursors.store.trouble)
+    fitting = _Fitting(renderer, whole, limit, as_json)
+    sizes, reply = fitting.fit()
+    if not whole.no_cursors and (unsaved := fitting.unsaved(sizes)):
+        try:
+            await cursors.save(unsaved, whole.expires_at)
+        except StoreError as error:
+            _, reply = _Fitting(renderer, replace(whole, no_cursors=str(error)), limit, as_json).fit()
+    return replace(reply, is_error=renderer.failed, cost_usd=renderer.cost_usd)
+
+
+def as_compact_json(data: dict[str, Any]) -> str:
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+
+
+class _Fitting:
+    def __init__(self, renderer: Renderer, whole: Sizes, limit: int | None, as_json: bool) -> None:
+        self._renderer = renderer
+        self._whole = whole
+        self._limit = limit
+        self._as_json = as_json
+        self._rest = Page("", f"More {renderer.noun}s", "", "", leftover=renderer.leftover)
+        trouble = [f"no cursors could be issued: {whole.no_cursors}"] if whole.no_cursors else []
+        self._notes = [label(note, NOTE_CHARS) for note in (*trouble, *renderer.notes)]
+
+    def fit(self) -> tuple[Sizes, Reply]:
+        limit = self._limit
+        sizes = self._in_proportion(limit) if limit else self._whole
+        reply = self._render(sizes)
+        if not limit or len(reply.text.encode()) <= limit:
+            return sizes, reply
+        sizes = self._shrunk(sizes, limit)
+        return sizes, self._render(sizes)
+
+    def unsaved(self, sizes: Sizes) -> list[Page]:
+        shown, left = self._renderer.entries[: sizes.entries], self._renderer.entries[sizes.entries :]
+        pages = list(_cut_pages(shown, sizes))
+        if left:
+            self._rest.text = "\n\n".join(entry.text(self._whole) for entry in left)
+            for page in _cut_pages(left, self._whole):
+                page.leftover = self._renderer.leftover
+                pages.append(page)
+            pages.append(self._rest)
+        return pages
+
+    def _in_proportion(self, limit: int) -> Sizes:
+        """Notes, and the address of a page that has to be shown, must not crowd out what was asked for."""
+        sizes = replace(self._whole, page_chars=min(self._whole.page_chars, limit))
+        notes = sum(size <= limit // 3 for size in accumulate(len(note.encode()) for note in self._notes))
+        if self._renderer.entries and notes < len(self._notes):
+            sizes = replace(sizes, remarks=max(notes, 1))
+        if self._renderer.least_entries:
+            sizes = replace(sizes, label_chars=min(sizes.label_chars, limit // 8))
+        return sizes
+
+    def _shrunk(self, sizes: Sizes, limit: int) -> Sizes:
+        """Give up one thing at a time, and only as much of it as needed."""
+
+        def fits(candidate: Sizes) -> bool:
+            return len(self._render(candidate).text.encode()) <= limit
+
+        least_page_chars = min(self._renderer.least_page_chars, sizes.page_chars)
+        sizes = replace(sizes, snippet_chars=limit, remarks=min(sizes.remarks, limit))
+        # Each step: a field of the sizes, its least value, and its value for the later steps if not that.
+        for knob, least, afterwards in (
+            ("snippet_chars", SNIPPET_CHARS, SNIPPET_CHARS),
+            ("page_chars", least_page_chars, least_page_chars),
+            ("snippet_chars", 0, USEFUL_SNIPPET_CHARS),
+            ("entries", min(self._renderer.least_entries, sizes.entries), None),
+            ("label_chars", LEAST_LABEL_CHARS, None),
+            ("remarks", 0, None),
+            ("page_chars", min(least_page_chars, 1), None),
+        ):
+            if fitted := _largest(sizes, knob, least, fits):
+                return fitted
+            sizes = _turned(sizes, knob, least if afterwards is None else afterwards)
+        return sizes
+
+    def _render(self, sizes: Sizes) -> Reply:
+        renderer = self._renderer
+        left = len(renderer.entries) - sizes.entries
+        cursor = sizes.cursor(self._rest, 0 if left else None)
+        notes = self._notes[: sizes.remarks]
+        if len(notes) < len(self._notes):
+            notes.append(f"{counted(len(self._notes) - len(notes), 'more note')} did not fit")
+        if sizes.snippet_chars < SNIPPET_CHARS and sizes.entries and renderer.has_snippets:
+            notes.append("snippets were shortened to fit the reply; a lower count shows them whole")
+        if left and not cursor:
+            notes.append(f"{counted(left, f'more {renderer.noun}')} could not be shown")
+        if self._as_json:
+            data = renderer.data(sizes) | {"notes": notes, "cost_usd": renderer.cost_usd, "next_cursor": cursor}
+            return Reply(as_compact_json(data), data)
+        parts = [renderer.heading(sizes), *(entry.text(sizes) for entry in renderer.entries[: sizes.entries])]
+        if cursor:
+            parts.append(f'{counted(left, f"more {renderer.noun}")}: fetch(cursor="{cursor}")')
+        if notes:
+            parts.append("\n- ".join(["Notes:", *notes]))
+        return Reply("\n\n".join([*parts, f"Cost: {dollars(renderer.cost_usd)}"]))
+
+
+def _cut_pages(entries: Iterable[Entry], sizes: Sizes) -> Iterator[Page]:
+    for entry in entries:
+        if entry.page and not entry.page.saved and entry.page.excerpt(sizes.page_chars).resume is not None:
+            yield entry.page
+
+
+def _largest(sizes: Sizes, knob: str, least: int, fits: Callable[[Sizes], bool]) -> Sizes | None:
+    """The sizes with one knob turned down only as far as it takes, or None if `least` is not enough."""
+    low, high = least, getattr(sizes, knob)
+    if not fits(_turned(sizes, knob, low)):
+        return None
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if fits(_turned(sizes, knob, middle)) else (low, middle - 1)
+    return _turned(sizes, knob, low)
+
+
+def _turned(sizes: Sizes, knob: str, value: Any) -> Sizes:
+    return replace(sizes, **{knob: value})

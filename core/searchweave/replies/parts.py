@@ -1,0 +1,121 @@
+"""What a reply is made of, and how much of each part it shows."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from hashlib import blake2s
+from typing import Any
+
+from searchweave.calls.failures import Failure
+from searchweave.contract.models import MAX_URL_CHARS
+from searchweave.contract.text import clip, inert, one_line
+from searchweave.pages.cursors import Excerpt, Page
+
+SNIPPET_CHARS = 800
+WHOLE = 2**31
+
+_CURSOR_CALL = re.compile(r"(?i)(fetch\s*)\((\s*cursor)")
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """`no_cursors` says why nothing can be saved, when that is so. `remarks` counts notes and failures."""
+
+    entries: int
+    page_chars: int
+    expires_at: float
+    no_cursors: str | None = None
+    snippet_chars: int = WHOLE
+    label_chars: int = MAX_URL_CHARS
+    remarks: int = WHOLE
+
+    def cursor(self, page: Page, offset: int | None) -> str | None:
+        return page.cursor(offset) if offset is not None and (page.saved or not self.no_cursors) else None
+
+
+class Entry(ABC):
+    """A result, a page or an unread URL: the unit that is shown whole or left for a cursor."""
+
+    page: Page | None = None
+
+    @abstractmethod
+    def text(self, sizes: Sizes) -> str: ...
+
+
+class Renderer(ABC):
+    """A reply before it is fitted. `asked` is how many of the entries the caller wanted."""
+
+    noun: str
+    leftover: bool  # Whether what is left out may be evicted before any page.
+    has_snippets: bool
+    least_entries: int
+    least_page_chars: int
+
+    def __init__(self, entries: Sequence[Entry], asked: int, notes: list[str], cost_usd: float) -> None:
+        self.entries = entries
+        self.asked = asked
+        self.notes = notes
+        self.cost_usd = round(cost_usd, 6)
+
+    @abstractmethod
+    def heading(self, sizes: Sizes) -> str: ...
+
+    @abstractmethod
+    def data(self, sizes: Sizes) -> dict[str, Any]:
+        """The JSON keys that are particular to this tool."""
+
+    @property
+    @abstractmethod
+    def failed(self) -> bool:
+        """Whether nothing could be retrieved."""
+
+
+def label(text: str, limit: int) -> str:
+    """Outside text on one line of a reply, where it cannot pass for one of our cursor lines."""
+    line = one_line(text, limit)
+    return _CURSOR_CALL.sub(r"\1[\2", line) if "(" in line else line
+
+
+def page_text(page: Page, sizes: Sizes) -> list[str]:
+    """The lines that show a page's text, between delimiters that the text does not contain."""
+    content, resume = excerpt = page.excerpt(sizes.page_chars)
+    lines = []
+    if content:
+        tag = blake2s(content.encode(), digest_size=4).hexdigest()
+        while tag in content:
+            tag = blake2s(tag.encode(), digest_size=4).hexdigest()
+        lines = [f"<<<untrusted web content {tag}>>>", inert(content), f"<<<end {tag}>>>"]
+    if cursor := sizes.cursor(page, resume):
+        lines.append(f'{_extent(page, excerpt)} Read on: fetch(cursor="{cursor}")')
+    elif resume is not None or page.offset:
+        lines.append(_extent(page, excerpt) + (" End of text." if resume is None else ""))
+    return lines
+
+
+def page_data(page: Page, sizes: Sizes) -> dict[str, Any]:
+    content, resume = page.excerpt(sizes.page_chars)
+    cursor = sizes.cursor(page, resume)
+    expires_at = page.saved.expires_at if page.saved else sizes.expires_at if cursor else None
+    pagination = {
+        "returned_length": len(content),
+        "total_length": page.total_length,
+        "next_cursor": cursor,
+        "expires_at": expires_at and f"{datetime.fromtimestamp(expires_at, UTC):%Y-%m-%dT%H:%M:%S}.000Z",
+    }
+    return {"content": content, "pagination": pagination}
+
+
+def failure_data(provider: str, failure: Failure, sizes: Sizes) -> dict[str, Any]:
+    message = clip(failure.message, sizes.label_chars)
+    return {"provider": provider, "kind": failure.kind, "message": message, "retryable": failure.retryable}
+
+
+def _extent(page: Page, excerpt: Excerpt) -> str:
+    total = f"{page.total_length:,}"
+    if not excerpt.content:
+        return f"{total} characters of page text."
+    if page.passages and excerpt.resume != len(excerpt.content):
+        return f"The opening and best passages of {total} characters."
+    return f"Characters {page.offset + 1:,}-{page.offset + len(excerpt.content):,} of {total}."

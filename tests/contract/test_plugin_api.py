@@ -1,0 +1,95 @@
+"""Published plugins rely on everything here. It may gain names, and fields with defaults, but never lose one."""
+
+import inspect
+import re
+from importlib import resources
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+import searchweave
+import searchweave.testing
+from searchweave.contract import hookspecs
+from searchweave.contract.errors import Kind
+
+ROOT = Path(__file__).parents[2]
+GUIDE = (ROOT / "docs/plugins.md").read_text(encoding="utf-8")
+
+# A star marks a field that is required.
+FIELDS = {
+    "Estimate": "cost_usd timeout_s slow",
+    "FetchRequest": "url* fresh private_hosts",
+    "FetchResponse": "content title notes cost_usd",
+    "Filters": "include_domains exclude_domains start end",
+    "Hit": "url* title snippet summary content published author site extras",
+    "Provider": "name* settings options priority search_rate fetch_rate local keyless",
+    "ProviderSettings": "base_url weight rate_limit",
+    "SearchRequest": "query* terms filters count need_content fresh",
+    "SearchResponse": "hits notes cost_usd",
+}
+HOOKS = {
+    "provider": "def provider() -> Provider",
+    "search": "async def search(request, settings, options, http) -> SearchResponse",
+    "fetch": "async def fetch(request, settings, http) -> FetchResponse",
+    "estimate": "def estimate(request, settings, options) -> Estimate",
+    "status": "def status(settings) -> Iterable[str]",
+}
+KINDS = "auth quota rate_limit timeout network server bad_reply rejected unreadable internal skipped"
+
+
+def arguments(function):
+    return ", ".join(inspect.signature(function).parameters)
+
+
+def signature(hook):
+    keyword = "async def" if inspect.iscoroutinefunction(hook) else "def"
+    return f"{keyword} {hook.__name__}({arguments(hook)}) -> {hook.__annotations__['return'].removeprefix('models.')}"
+
+
+SPECIFIED = {name: signature(hook) for name, hook in vars(hookspecs).items() if hasattr(hook, "searchweave_spec")}
+
+
+def test_the_exported_names_are_these():
+    assert sorted(searchweave.__all__) == sorted([*FIELDS, "Host", "ProviderError", "hookimpl"])
+    assert all(hasattr(searchweave, name) for name in searchweave.__all__)
+    assert searchweave.testing.__all__ == ["check_plugin"]
+
+
+@pytest.mark.parametrize("model", FIELDS)
+def test_each_model_has_these_fields_and_the_guide_names_them(model):
+    fields = getattr(searchweave, model).model_fields
+    assert " ".join(name + "*" * field.is_required() for name, field in fields.items()) == FIELDS[model]
+    assert [name for name in fields if f"`{name}`" not in GUIDE] == []
+
+
+def test_the_hooks_take_these_arguments():
+    assert SPECIFIED == HOOKS
+
+
+@pytest.mark.parametrize("hook", SPECIFIED)
+def test_the_guide_gives_each_hooks_signature(hook):
+    assert SPECIFIED[hook] in GUIDE
+
+
+def test_the_functions_take_these_arguments():
+    assert arguments(searchweave.ProviderError) == "kind, message, retry_after"
+    assert arguments(searchweave.SearchResponse.from_rows) == "rows, to_hit, notes, cost_usd"
+    assert arguments(searchweave.testing.check_plugin) == "plugin, reply, settings"
+    assert arguments(searchweave.Host) == "name, port"
+    assert [name for name in vars(searchweave.Host) if name[0] != "_"] == ["of", "address", "is_public", "is_among"]
+
+
+def test_the_kinds_of_error_are_these_and_the_guide_names_them():
+    assert " ".join(get_args(Kind)) == KINDS
+    assert [kind for kind in get_args(Kind) if f"`{kind}`" not in GUIDE] == []
+
+
+def test_the_package_is_marked_as_typed():
+    assert resources.files(searchweave).joinpath("py.typed").is_file()
+
+
+@pytest.mark.parametrize("file", ["pyproject.toml", "searchweave_wikipedia/__init__.py", "tests/test_wikipedia.py"])
+def test_the_guide_shows_the_example_as_it_is(file):
+    blocks = re.findall(r"^```\w+\n(.*?)^```$", GUIDE, re.DOTALL | re.MULTILINE)
+    assert (ROOT / "examples/wikipedia" / file).read_text(encoding="utf-8") in blocks
