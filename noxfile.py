@@ -1,5 +1,6 @@
 """`uv run nox` runs every check. The sessions use the environment that uv has synced."""
 
+import os
 from pathlib import Path
 
 import nox
@@ -12,7 +13,9 @@ def lint(session):
     """Style, formatting, and the direction of imports."""
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
-    session.run("lint-imports", "--no-logo", env={"PYTHONPATH": "examples/wikipedia"})
+    session.run(
+        "lint-imports", "--no-logo", env={"PYTHONPATH": os.pathsep.join(["examples/wikipedia", "plugins/browser"])}
+    )
 
 
 @nox.session

@@ -4,7 +4,7 @@ import os
 import socket
 from functools import cache
 
-SERVICES = ("EXA", "DEEPSEEK", "TAVILY", "BRAVE")
+SERVICES = ("EXA", "DEEPSEEK", "TAVILY", "BRAVE", "FIRECRAWL", "PARALLEL", "SERPER", "WAYBACK")
 INHERITED = ("PATH", "SYSTEMROOT", "TMPDIR", "TEMP", "CI")
 
 
@@ -21,7 +21,7 @@ def closed_url():
 
 
 def isolated_environment(home):
-    """No keys, every base URL on a closed loopback port, `direct` off, and all files under `home`."""
+    """No keys, every base URL on a closed loopback port, the local readers off, and all files under `home`."""
     home.mkdir(parents=True, exist_ok=True)
     return {
         **{name: os.environ[name] for name in INHERITED if name in os.environ},
@@ -30,5 +30,5 @@ def isolated_environment(home):
         "USERPROFILE": str(home),
         "SEARCHWEAVE_CONFIG": str(home / "config.toml"),
         "SEARCHWEAVE_STORE": str(home / "store.db"),
-        "SEARCHWEAVE_DISABLE": "direct",
+        "SEARCHWEAVE_DISABLE": "direct,browser",
     }

@@ -19,21 +19,22 @@ GUIDE = (ROOT / "docs/plugins.md").read_text(encoding="utf-8")
 # A star marks a field that is required.
 FIELDS = {
     "Estimate": "cost_usd timeout_s slow",
-    "FetchRequest": "url* fresh private_hosts",
-    "FetchResponse": "content title notes cost_usd",
+    "FetchRequest": "url* fresh private_hosts earlier_failures",
+    "FetchResponse": "content title notes cost_usd url anchors links headings obstacle",
     "Filters": "include_domains exclude_domains start end",
     "Hit": "url* title snippet summary content published author site extras",
-    "Provider": "name* settings options priority search_rate fetch_rate local keyless",
+    "Provider": "name* settings options priority search_rate fetch_rate local keyless topics domains overcomes opt_in",
     "ProviderSettings": "base_url weight rate_limit",
-    "SearchRequest": "query* terms filters count need_content fresh",
-    "SearchResponse": "hits notes cost_usd",
+    "SearchRequest": "query* terms filters count need_content fresh locale topic",
+    "SearchResponse": "hits notes cost_usd honoured",
 }
 HOOKS = {
     "provider": "def provider() -> Provider",
     "search": "async def search(request, settings, options, http) -> SearchResponse",
-    "fetch": "async def fetch(request, settings, http) -> FetchResponse",
+    "fetch": "async def fetch(request, settings, http, proxy_for) -> FetchResponse",
     "estimate": "def estimate(request, settings, options) -> Estimate",
     "status": "def status(settings) -> Iterable[str]",
+    "close": "async def close() -> None",
 }
 KINDS = "auth quota rate_limit timeout network server bad_reply rejected unreadable internal skipped"
 
@@ -73,8 +74,8 @@ def test_the_guide_gives_each_hooks_signature(hook):
 
 
 def test_the_functions_take_these_arguments():
-    assert arguments(searchweave.ProviderError) == "kind, message, retry_after"
-    assert arguments(searchweave.SearchResponse.from_rows) == "rows, to_hit, notes, cost_usd"
+    assert arguments(searchweave.ProviderError) == "kind, message, retry_after, obstacle"
+    assert arguments(searchweave.SearchResponse.from_rows) == "rows, to_hit, notes, cost_usd, honoured"
     assert arguments(searchweave.testing.check_plugin) == "plugin, reply, settings"
     assert arguments(searchweave.Host) == "name, port"
     assert [name for name in vars(searchweave.Host) if name[0] != "_"] == ["of", "address", "is_public", "is_among"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     import ssl
 
     import httpx
+
+CLOSE_TIMEOUT_S = 1
 
 
 class HookRunner:
@@ -51,7 +54,13 @@ class HookRunner:
         try:
             async with asyncio.timeout(seconds) as limit:
                 http = self.client(provider)
-                response = await hook(request=call.request, settings=provider.settings, options=call.options, http=http)
+                response = await hook(
+                    request=call.request,
+                    settings=provider.settings,
+                    options=call.options,
+                    http=http,
+                    proxy_for=self._proxies.for_url,
+                )
             if not isinstance(response, call.response_type):
                 wanted = call.response_type.__name__
                 raise ProviderError("internal", f"its {call.capability} hook must return a {wanted}")
@@ -67,6 +76,9 @@ class HookRunner:
     async def close(self) -> None:
         for client in self._clients.values():
             await client.aclose()
+        closing = [asyncio.ensure_future(hook) for provider in self._clients if (hook := provider.plugin.hooks.close())]
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*closing, return_exceptions=True), CLOSE_TIMEOUT_S)
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:

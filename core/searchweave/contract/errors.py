@@ -9,18 +9,26 @@ Kind = Literal[
     "auth", "quota", "rate_limit", "timeout", "network", "server", "bad_reply", "rejected", "unreadable", "internal",
     "skipped",
 ]  # fmt: skip
+# What kept a reader from a page. The core uses it to choose the next reader.
+Obstacle = Literal["needs_scripts", "bot_check", "login", "consent", "gone", "garbled", "no_text"]
 
 
 class ProviderError(Exception):
-    """A failure that only the plugin can recognise. `retry_after` is in seconds."""
+    """A failure that only the plugin can recognise. `retry_after` is in seconds.
 
-    def __init__(self, kind: Kind, message: str, retry_after: float | None = None) -> None:
+    A `bad_reply` that has a `retry_after`, even 0, is tried once more.
+    """
+
+    def __init__(
+        self, kind: Kind, message: str, retry_after: float | None = None, obstacle: Obstacle | None = None
+    ) -> None:
         if kind not in get_args(Kind):
             raise ValueError(f"unknown error kind {kind!r}; use one of {', '.join(get_args(Kind))}")
-        super().__init__(kind, message, retry_after)
+        super().__init__(kind, message, retry_after, obstacle)
         self.kind = kind
         self.message = message
         self.retry_after = retry_after
+        self.obstacle = obstacle
 
     def __str__(self) -> str:
         return self.message

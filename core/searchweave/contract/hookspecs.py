@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 import pluggy
@@ -33,9 +33,15 @@ async def search(
 
 @hookspec(firstresult=True)
 async def fetch(
-    request: models.FetchRequest, settings: models.ProviderSettings, http: httpx.AsyncClient
+    request: models.FetchRequest,
+    settings: models.ProviderSettings,
+    http: httpx.AsyncClient,
+    proxy_for: Callable[[str], str | None],
 ) -> models.FetchResponse:
-    """Make one attempt at reading the whole of one page."""
+    """Make one attempt at reading the whole of one page.
+
+    `proxy_for` gives the user's proxy for a URL, if any. It is for connections that do not go through `http`.
+    """
     raise NotImplementedError
 
 
@@ -50,4 +56,10 @@ def estimate(
 @hookspec(firstresult=True)
 def status(settings: models.ProviderSettings) -> Iterable[str]:
     """Give lines for the status report, without using the network."""
+    raise NotImplementedError
+
+
+@hookspec(firstresult=True)
+async def close() -> None:
+    """Release what the plugin holds, within a second. Another client in the process may still use the plugin."""
     raise NotImplementedError

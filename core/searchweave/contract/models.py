@@ -1,18 +1,20 @@
 """What the core and a plugin hand to each other."""
 
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
-from datetime import date, datetime
-from typing import Annotated, Any, Self, TypeVar
+from datetime import date
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
-from searchweave.contract.errors import ProviderError
+from searchweave.contract.dates import read_date
+from searchweave.contract.errors import Obstacle, ProviderError
 from searchweave.contract.hosts import Host
 from searchweave.contract.text import counted, well_formed
 
 Row = TypeVar("Row")
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Topic = Literal["news", "papers", "code"]
+Preference = Literal["language", "country", "topic"]
 
 MAX_URL_CHARS = 8192
 # What reading a reply of the wrong shape raises.
@@ -57,7 +59,12 @@ class ProviderSettings(_Value):
 
 
 class Provider(_Value):
-    """A provider's declaration. Rates are requests a second."""
+    """A provider's declaration. Rates are requests a second.
+
+    A searcher with `topics` or `domains` is a specialist, and is asked only for those or by name. A reader with
+    `overcomes` is asked only after another has met one of those obstacles, or by name. With `opt_in` it is asked only
+    by name, and a failure that it could overcome suggests it.
+    """
 
     name: str = Field(pattern=r"^[a-z][a-z0-9_-]*$", max_length=32)
     settings: type[ProviderSettings] = ProviderSettings
@@ -67,6 +74,10 @@ class Provider(_Value):
     fetch_rate: Amount | None = None
     local: bool = False
     keyless: bool = False
+    topics: list[Topic] = []
+    domains: list[str] = []
+    overcomes: list[Obstacle] = []
+    opt_in: bool = False
 
 
 class Estimate(_Value):
@@ -87,7 +98,10 @@ class Filters(_Value):
 
 
 class SearchRequest(_Value):
-    """`query` is as typed; `terms` is the query without the operators that became `filters`."""
+    """`query` is as typed; `terms` is the query without the operators that became `filters` or `locale`.
+
+    `locale` is spelt `de` or `pt-BR`: an ISO 639-1 language, and perhaps an ISO 3166-1 country.
+    """
 
     query: str
     terms: str = Field(default_factory=lambda fields: fields.get("query", ""))
@@ -95,6 +109,16 @@ class SearchRequest(_Value):
     count: int = 8
     need_content: bool = False
     fresh: bool = False
+    locale: str | None = None
+    topic: Topic | None = None
+
+    @property
+    def language(self) -> str | None:
+        return self.locale and self.locale.partition("-")[0]
+
+    @property
+    def country(self) -> str | None:
+        return (self.locale or "").partition("-")[2] or None
 
 
 class Hit(_FromTheWeb):
@@ -126,23 +150,19 @@ class Hit(_FromTheWeb):
     @classmethod
     def _day_or_nothing(cls, value: Any) -> date | None:
         """An unreadable date costs the date, not the result."""
-        if isinstance(value, date):
-            return date(value.year, value.month, value.day)
-        with suppress(*PARSING_ERRORS):
-            return datetime.fromisoformat(value).date()
-        from email.utils import parsedate_to_datetime
-
-        with suppress(*PARSING_ERRORS):
-            return parsedate_to_datetime(value).date()
-        return None
+        return read_date(value)
 
 
 class SearchResponse(_FromTheWeb):
-    """Hits, best first. A cost of None means that the estimate stands."""
+    """Hits, best first. A cost of None means that the estimate stands.
+
+    `honoured` names the request's preferences that the service was given. The core writes a note about the others.
+    """
 
     hits: list[Hit] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)
     cost_usd: Amount | None = None
+    honoured: list[Preference] = Field(default_factory=list)
 
     @classmethod
     def from_rows(
@@ -152,6 +172,7 @@ class SearchResponse(_FromTheWeb):
         *,
         notes: Iterable[str] = (),
         cost_usd: float | None = None,
+        honoured: Iterable[Preference] = (),
     ) -> Self:
         """Map each row to a hit. A malformed row is dropped with a note; only malformed rows is a `bad_reply`."""
         if isinstance(rows, str | Mapping):
@@ -165,21 +186,36 @@ class SearchResponse(_FromTheWeb):
         if dropped and not hits:
             raise ProviderError("bad_reply", f"its reply held {counted(dropped, 'malformed result')} and no usable one")
         losses = [f"dropped {counted(dropped, 'malformed result')}"] if dropped else []
-        return cls(hits=hits, notes=[*notes, *losses], cost_usd=cost_usd)
+        return cls(hits=hits, notes=[*notes, *losses], cost_usd=cost_usd, honoured=list(honoured))
 
 
 class FetchRequest(_Value):
-    """One page to read. `private_hosts` are the intranet hosts that a local provider may read."""
+    """One page to read. `private_hosts` are the intranet hosts that a local provider may read.
+
+    `earlier_failures` has, for each reader that was tried before, the obstacle that it met or else its kind of failure.
+    """
 
     url: str
     fresh: bool = False
     private_hosts: list[str] = []
+    earlier_failures: dict[str, str] = {}
 
 
 class FetchResponse(_FromTheWeb):
-    """The whole text of one page. A cost of None means that the estimate stands."""
+    """The whole text of one page. A cost of None means that the estimate stands. Offsets count code points.
+
+    `url` is where redirects ended. `anchors` maps each decoded fragment, such as `install` or `page=3`, to its offset
+    in `content`. `links` maps each absolute URL to its text, in page order. `headings` has the offset, level and title
+    of each section of a text that is not Markdown. Where one of these three is None, the core reads `content` as
+    Markdown to find them. With an `obstacle`, the text is used only if no other reader has better.
+    """
 
     content: str = ""
     title: str = ""
     notes: list[str] = Field(default_factory=list)
     cost_usd: Amount | None = None
+    url: str | None = None
+    anchors: dict[str, int] | None = None
+    links: dict[str, str] | None = None
+    headings: list[tuple[int, int, str]] | None = None
+    obstacle: Obstacle | None = None

@@ -33,6 +33,10 @@ class Proxies:
         entries = [*no_proxy, *re.split(r"[,;\s]+", system.get("no", ""))]
         return cls(by_scheme, tuple(entry.lower() for entry in entries if entry))
 
+    def for_url(self, url: str) -> str | None:
+        parts = urlsplit(url)
+        return self.for_host(parts.scheme, parts.hostname or "", parts.port)
+
     def for_host(self, scheme: str, host: str, port: int | None) -> str | None:
         proxy = self.by_scheme.get(scheme) or self.by_scheme.get("all")
         port = port or (443 if scheme == "https" else 80)

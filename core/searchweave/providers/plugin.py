@@ -15,7 +15,7 @@ from searchweave.contract.models import Provider
 Capability = Literal["search", "fetch"]
 
 CAPABILITIES: tuple[Capability, ...] = ("search", "fetch")
-HOOKS = ("provider", *CAPABILITIES, "estimate", "status")
+HOOKS = ("provider", *CAPABILITIES, "estimate", "status", "close")
 EVERY_PROVIDER = ("all", "both", "auto")
 CHEAPEST = "cheapest"
 
@@ -72,7 +72,7 @@ def _check_hook(name: str, implementation: pluggy.HookImpl) -> None:
         if implementation.optionalhook:
             return
         raise BrokenPlugin(f"unknown hook {name}{did_you_mean(name, HOOKS)}; the hooks are {', '.join(HOOKS)}")
-    is_async = name in CAPABILITIES
+    is_async = name in (*CAPABILITIES, "close")
     if inspect.iscoroutinefunction(implementation.function) != is_async:
         raise BrokenPlugin(f"its {name} hook must be defined with {'async def' if is_async else 'def, not async def'}")
     code = getattr(implementation.function, "__code__", None)

@@ -213,7 +213,13 @@ class _Trial:
             http = httpx.AsyncClient(base_url=self.settings.base_url, transport=httpx.MockTransport(respond))
             call, options = getattr(self.plugin.hooks, hook), self.plugin.default_options()
             async with http, asyncio.timeout(HOOK_TIMEOUT_S):
-                return await call(request=REQUESTS[hook], settings=self.settings, options=options, http=http)
+                return await call(
+                    request=REQUESTS[hook],
+                    settings=self.settings,
+                    options=options,
+                    http=http,
+                    proxy_for=lambda url: None,
+                )
 
         outcome: SearchResponse | FetchResponse | Failure
         try:

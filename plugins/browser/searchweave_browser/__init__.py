@@ -1,0 +1,1 @@
+"""Reading script-built pages with your own browser."""

@@ -1,0 +1,1 @@
+"""Firecrawl search and page reading."""

@@ -1,0 +1,1 @@
+"""Parallel search and page reading."""

@@ -1,0 +1,1 @@
+"""Serper search."""

@@ -1,0 +1,1 @@
+"""Reading dead pages from the Wayback Machine."""
