@@ -51,8 +51,8 @@ class DeepSeekSettings(ProviderSettings):
 class DeepSeekOptions(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
-    ori_question: str = Field("", alias="ori_question", description="DeepSeek only: the user's original question.")
-    localization: str = Field("", alias="localization", description="DeepSeek only: an IP address to localise by.")
+    ori_question: str = Field("", alias="ori_question", description="DeepSeek: the user's question.")
+    localization: str = Field("", alias="localization", description="DeepSeek: an IP to localise by.")
 
 
 @hookimpl

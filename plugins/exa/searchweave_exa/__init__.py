@@ -53,10 +53,10 @@ class ExaOptions(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     category: Literal["company", "publication", "news", "personal site", "financial report", "people"] | None = Field(
-        None, alias="category", description="Exa only: the kind of page."
+        None, alias="category", description="Exa only."
     )
     type: Literal["auto", "lite", "deep-lite", "deep", "instant", "fast"] = Field(
-        "auto", alias="type", description="Exa only: lite is quick and cheap, deep is slow and thorough."
+        "auto", alias="type", description="Exa: lite is cheap, deep is slow."
     )
 
     @field_validator("category", mode="before")
