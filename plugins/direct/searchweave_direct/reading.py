@@ -30,9 +30,22 @@ async def read(request: FetchRequest, http: httpx.AsyncClient) -> FetchResponse:
         if not document.redirect:
             host = Host.of(url).name
             moved = [] if host == Host.of(request.url).name else [f"redirected to {host}"]
-            return FetchResponse(content=document.content, title=document.title, notes=[*moved, *document.notes])
+            return _response(url, document, moved)
         url = document.redirect
     raise ProviderError("unreadable", f"it redirects more than {MAX_REDIRECTS} times")
+
+
+async def convert(url: str, content_type: str, body: bytes) -> FetchResponse:
+    _check_size(len(body))
+    document = await parse(Download(url, content_type, body))
+    if not document.redirect:
+        return _response(url, document, [])
+    notice = document if document.content else document._replace(content=f"<{document.redirect}>")
+    return _response(url, notice, [f"it redirects to {document.redirect}, which was not followed"])
+
+
+def _response(url: str, document: Document, notes: list[str]) -> FetchResponse:
+    return FetchResponse(content=document.content, title=document.title, notes=[*notes, *document.notes], url=url)
 
 
 async def _visit(url: str, addresses: list[str], http: httpx.AsyncClient) -> Document:
@@ -47,13 +60,15 @@ async def _visit(url: str, addresses: list[str], http: httpx.AsyncClient) -> Doc
 
 
 async def _body(reply: httpx.Response) -> bytes:
-    too_large = f"it is larger than the limit of {MAX_BYTES >> 20} MiB"
     declared = reply.headers.get("Content-Length", "")
-    if declared.isdecimal() and int(declared) > MAX_BYTES:
-        raise ProviderError("unreadable", too_large)
+    _check_size(int(declared) if declared.isdecimal() else 0)
     body = bytearray()
     async for chunk in reply.aiter_bytes():
         body += chunk
-        if len(body) > MAX_BYTES:
-            raise ProviderError("unreadable", too_large)
+        _check_size(len(body))
     return bytes(body)
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise ProviderError("unreadable", f"it is larger than the limit of {MAX_BYTES >> 20} MiB")

@@ -58,7 +58,7 @@ def read_html(text: str, url: str) -> Document:
     content = (is_news and not is_front_page and _story(main)) or _markdown(main)
 
     if refresh and refresh.partition("#")[0] != url.partition("#")[0] and len(text_of(main)) < _SHORT_CHARS:
-        return Document(redirect=refresh)
+        return Document(content, title, redirect=refresh)
     if not content:
         raise UnreadableError("it has no text; it may need JavaScript")
     return Document(content, title)
