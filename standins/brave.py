@@ -1,4 +1,4 @@
-"""Brave's web search."""
+"""Brave's web and news search."""
 
 import re
 
@@ -6,6 +6,15 @@ from standins.corpus import pages_about
 from standins.server import Reply, StandIn
 
 FRESHNESS = re.compile(r"p[dwmy]|(\d{4}-\d\d-\d\d)to(\d{4}-\d\d-\d\d)")
+
+MOST_RESULTS = {"/res/v1/web/search": 20, "/res/v1/news/search": 50}
+CHOICES = {
+    "country": "ALL AR AT AU BE BR CA CH CL CN DE DK ES FI FR GB HK ID IN IT JP KR MX MY NL NO NZ PH PL PT RU SA SE TR "
+    "TW US ZA",
+    "search_lang": "ar bg bn ca cs da de en en-gb es et eu fi fr gl gu he hi hr hu is it jp kn ko lt lv ml mr ms nb nl "
+    "pa pl pt-br pt-pt ro ru sk sl sr sv ta te th tr uk vi zh-hans zh-hant",
+    "safesearch": "off moderate strict",
+}
 
 
 class Brave(StandIn):
@@ -20,17 +29,24 @@ class Brave(StandIn):
         return {"BRAVE_API_KEY": self.key, "BRAVE_BASE_URL": self.url}
 
     def respond(self, request):
-        if (request.method, request.path) != ("GET", "/res/v1/web/search"):
+        if request.method != "GET" or request.path not in MOST_RESULTS:
             return Reply(status=404)
         if request.headers.get("x-subscription-token") != self.key:
             return error(422, "SUBSCRIPTION_TOKEN_INVALID", component="authentication")
         params = request.params
+        for name, choices in CHOICES.items():
+            if name in params and params[name] not in choices.split():
+                return error(422, "VALIDATION", errors=[{"loc": ["query", name], "msg": f"Input should be {choices}"}])
         query, count = params.get("q", ""), int(params.get("count", 20))
         period = FRESHNESS.fullmatch(params.get("freshness", "py"))
-        in_limits = query.strip() and len(query) <= 400 and len(query.split()) <= 50 and 1 <= count <= 20
-        if not in_limits or not period or (period[1] and period[1] > period[2]):
+        in_limits = query.strip() and len(query) <= 400 and len(query.split()) <= 50
+        in_order = period and (not period[1] or period[1] <= period[2])
+        if not (in_limits and in_order and 1 <= count <= MOST_RESULTS[request.path]):
             return error(422, "VALIDATION")
-        web = {"type": "search", "results": [_row(page) for page in pages_about(range(0, 3 * count, 3))]}
+        rows = [_row(page) for page in pages_about(range(0, 3 * count, 3))]
+        if "news" in request.path:
+            return Reply({"type": "news", "query": {"original": query}, "results": rows})
+        web = {"type": "search", "results": rows}
         return Reply({"type": "search", "query": {"original": query, "more_results_available": True}, "web": web})
 
 

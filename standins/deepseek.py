@@ -36,6 +36,9 @@ class DeepSeek(StandIn):
             return error(400, complaint)
         if self.rows is not None:
             return Reply({"results": self.rows})
+        languages = re.findall(r"(?<!\S)lang:(\S+)", body["query"])
+        if not all(re.fullmatch("(?!xx)[a-z]{2}", code) for codes in languages for code in codes.split(",")):
+            return Reply({"results": []})  # An unknown language is no error; it just finds nothing.
         rows = [
             {
                 "title": page.title,

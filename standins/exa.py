@@ -1,5 +1,7 @@
 """Exa's API, as strict as its published contract."""
 
+import re
+
 from standins.corpus import page_text, pages_about
 from standins.server import Reply, StandIn
 
@@ -7,7 +9,7 @@ KEY = "exa-stand-in-key-7f3a91c2"
 TYPES = {"auto", "lite", "deep-lite", "deep", "instant", "fast"}
 FIELDS = {
     "query", "type", "numResults", "category", "contents", "includeDomains", "excludeDomains", "startPublishedDate",
-    "endPublishedDate",
+    "endPublishedDate", "userLocation",
 }  # fmt: skip
 
 
@@ -81,6 +83,7 @@ def _complaint(body):
         "unknown field": body.keys() - FIELDS,
         "query is required": not body.get("query"),
         "bad type": body.get("type", "auto") not in TYPES,
+        "userLocation must be a country code": not re.fullmatch("[A-Z]{2}", body.get("userLocation", "US")),
         "numResults must be 1-100": not 1 <= body.get("numResults", 10) <= 100,
         "lite refuses these contents": body.get("type") == "lite" and contents.keys() - {"text", "highlights"},
         "maxCharacters is too large": contents.get("text", {}).get("maxCharacters", 1) > 1_000_000,

@@ -6,6 +6,7 @@ from standins.corpus import pages_about
 from standins.server import Reply, StandIn
 
 ENGINES = ("alpha", "beta")
+CATEGORIES = ("general", "news", "science", "it")
 HTML = {"Content-Type": "text/html; charset=utf-8"}
 COMMAND = re.compile(r"![\w-]+|:[a-z]{2,3}(-\w\w)?|<\d+")
 
@@ -18,6 +19,7 @@ class Searxng(StandIn):
         self.formats = formats
         self.limiter = limiter
         self.failing = {}
+        self.result_count = 12
 
     @property
     def environment(self):
@@ -43,9 +45,13 @@ class Searxng(StandIn):
             return Reply("", 302, {"Location": f"{self.url}/elsewhere"})
         query = " ".join(word for word in words if not COMMAND.fullmatch(word))
         engines = [engine for engine in ENGINES if engine not in self.failing]
-        rows = [_row(rank, page, engines) for rank, page in enumerate(pages_about(range(12)), 1) if engines]
+        pages = pages_about(range(self.result_count if engines else 0))
+        category = params["categories"] if params.get("categories") in CATEGORIES else "general"
+        rows = [_row(rank, page, engines) | {"category": category} for rank, page in enumerate(pages, 1)]
         others = {name: [] for name in ("answers", "corrections", "infoboxes", "suggestions")}
-        return Reply({"query": query, "results": rows, **others, "unresponsive_engines": list(self.failing.items())})
+        timings = ["total;dur=9", *(f"total_{number}_{engine};dur=7" for number, engine in enumerate(engines))]
+        body = {"query": query, "results": rows, **others, "unresponsive_engines": list(self.failing.items())}
+        return Reply(body, headers={"Server-Timing": ", ".join(timings)})
 
 
 def _row(rank, page, engines):

@@ -1,5 +1,6 @@
 """Tavily's /search and /extract, with a key or keyless."""
 
+import re
 from datetime import UTC, datetime, time
 from email.utils import format_datetime
 
@@ -7,6 +8,8 @@ from standins.corpus import page_text, pages_about
 from standins.server import Reply, StandIn
 
 PROMPT = "Sign up now at https://tavily.example/signup or have your agent pay."
+# A sample of Tavily's closed list, with the names that are easiest to get wrong.
+COUNTRIES = {"brazil", "china", "czech republic", "germany", "south korea", "turkey", "united kingdom", "united states"}
 TYPES = {"query": str, "max_results": int, "include_domains": list, "exclude_domains": list}
 
 
@@ -81,7 +84,11 @@ def _fault_in(query):
         "The query must have 1 to 1500 characters.": not 0 < len(query.get("query", "")) <= 1500,
         "max_results must be 0 to 20.": not 0 <= query.get("max_results", 10) <= 20,
         "Too many domains.": len(included) > 300 or len(excluded) > 150,
-        "Domains must have a valid suffix.": any("." not in domain for domain in included + excluded),
+        "Domains must have a valid suffix.": any("." not in domain.split("/")[0] for domain in included + excluded),
+        "Invalid topic.": query.get("topic", "general") not in ("general", "news", "finance"),
+        "Invalid country.": query.get("country", "germany") not in COUNTRIES,
+        "country needs the general topic.": "country" in query and query.get("topic", "general") != "general",
+        "Invalid language.": not re.fullmatch("(?!xx)[a-z]{2}|zh-cn", query.get("language", "en")),
         "time_range cannot go with dates.": "time_range" in query and (start or end),
         "start_date must be before end_date.": start and end and start >= end,
     }

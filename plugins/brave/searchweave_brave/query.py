@@ -9,13 +9,13 @@ MAX_WORDS = 50
 
 
 def compose(terms: str, filters: Filters) -> tuple[str, list[str]]:
-    """The query, and notes on what it lacks. The terms have first claim on the room."""
+    """The query, and notes on what was left out. Operators get only the room that the terms leave."""
     query, notes = terms, []
     if not _fits(query):
         query = _shortened(query)
         notes.append(f'the query was shortened to {MAX_WORDS} words or {MAX_CHARS} characters, ending "{query[-30:]}"')
     hosts = dict.fromkeys(domain.partition("/")[0] for domain in filters.include_domains)
-    # All the included sites or none, since a part of them would hide the rest.
+    # The included sites are one clause, since sending only some would hide the others.
     clauses = [" OR ".join(f"site:{host}" for host in hosts)] if hosts else []
     clauses += [f"NOT site:{domain}" for domain in filters.exclude_domains if "/" not in domain]
     sent = 0
@@ -37,12 +37,12 @@ def _shortened(terms: str) -> str:
     query = whole[:MAX_CHARS]
     while not _fits(query):
         query = query[:-1]
-    # Half a word would be searched for as it stands. Text without spaces has no better place to end.
+    # Drop a word that was cut in half, unless no space is near, as in Chinese.
     return query if query == whole else re.sub(r" \S{0,30}$", "", whole[: len(query) + 1])[: len(query)]
 
 
 def _closed(query: str) -> str:
-    """The query with no open quote or dangling operator that would take in the clause after it."""
+    """The query without an open quote or a final AND, OR or NOT, which would swallow the clause after it."""
     if query.count('"') % 2:
         return f'{query}"'
     return re.sub(r"(?<!\S)(AND|OR|NOT)\s*$", lambda operator: operator[1].lower(), query)

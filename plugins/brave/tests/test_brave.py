@@ -168,3 +168,39 @@ async def test_a_rate_limit_waits_for_the_second_and_not_the_month(route):
     found = await failure(search())
     assert found.retry_after == 2
     assert "set BRAVE_RATE_LIMIT=1" in found.message
+
+
+async def test_a_refused_value_is_named(route):
+    route.respond(422, json=error(422, "VALIDATION", errors=[{"loc": ["query", "country"], "msg": "Use AR"}]).body)
+    found = await failure(search())
+    assert (found.kind, found.message) == ("rejected", "HTTP 422: it refused country: Use AR")
+
+
+@pytest.mark.parametrize(
+    ("locale", "sent", "honoured"),
+    [
+        (None, (None, None), []),
+        ("de", ("de", "ALL"), ["language"]),
+        ("ja-JP", ("jp", "JP"), ["language", "country"]),
+        ("pt", ("pt-br", "ALL"), ["language"]),
+        ("pt-PT", ("pt-pt", "PT"), ["language", "country"]),
+        ("zh-TW", ("zh-hant", "TW"), ["language", "country"]),
+        ("zh-SG", ("zh-hans", "ALL"), ["language"]),
+        ("id-ID", (None, "ID"), ["country"]),
+    ],
+)
+async def test_a_locale_is_sent_in_braves_own_codes(service, locale, sent, honoured):
+    response = await search(service.url, locale=locale, topic="papers")
+    params = service.requests[-1].params
+    assert ((params.get("search_lang"), params.get("country")), response.honoured) == (sent, honoured)
+
+
+async def test_news_has_its_own_route_and_limit(service):
+    response = await search(service.url, topic="news", count=100)
+    assert (service.requests[-1].path, len(response.hits), response.honoured) == ("/res/v1/news/search", 50, ["topic"])
+
+
+@pytest.mark.parametrize(("fresh", "header"), [(True, "no-cache"), (False, None)])
+async def test_fresh_skips_braves_cache(service, fresh, header):
+    await search(service.url, fresh=fresh)
+    assert service.requests[-1].headers.get("cache-control") == header

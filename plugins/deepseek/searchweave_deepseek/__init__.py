@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import re
 from datetime import UTC, date, datetime, timedelta, timezone
 from ipaddress import ip_address
@@ -21,7 +22,7 @@ from searchweave import (
     SearchResponse,
     hookimpl,
 )
-from searchweave_deepseek.query import MAX_CHARS, fit_query, shorten
+from searchweave_deepseek.query import MAX_CHARS, fit_query, language_operator, shorten
 
 if TYPE_CHECKING:
     import httpx
@@ -29,7 +30,10 @@ if TYPE_CHECKING:
 CALL_USD = 0.00075
 MAX_COUNT = 50
 BEIJING = timezone(timedelta(hours=8))
-# On fetch these are about the page, and asking again gives the same.
+ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
+# Few enough characters to unescape in about a millisecond.
+UNESCAPE_STEP_CHARS = 32_768
+# In a fetch, these statuses describe the page and not the service, so a retry would not help.
 PAGE_FAULTS = {
     403: "its policy refuses this address",
     404: "it found no usable text there",
@@ -83,11 +87,12 @@ async def search(
         try:
             body["localization"] = str(ip_address(options.localization))
         except ValueError:
-            notes.append(
-                "localization was left out: it must be an IP address; for a language, put lang:en in the query"
-            )
+            notes.append("localization was left out: it must be an IP address; for a language, use locale")
     rows = (await _post(http, "search", body, settings)).raise_for_status().json()["results"]
-    return SearchResponse.from_rows(rows, _hit, notes=notes, cost_usd=CALL_USD if rows else 0)
+    has_language = language_operator(request) in query.split()
+    return SearchResponse.from_rows(
+        rows, _hit, notes=notes, cost_usd=CALL_USD if rows else 0, honoured=["language"] if has_language else []
+    )
 
 
 @hookimpl
@@ -99,9 +104,24 @@ async def fetch(request: FetchRequest, settings: DeepSeekSettings, http: httpx.A
     if is_wrong_base_url:
         raise ProviderError("unreadable", "HTTP 404 with no reason; if every page fails so, check DEEPSEEK_BASE_URL")
     page = reply.raise_for_status().json()
-    # Every ASCII punctuation mark arrives with a backslash before it.
-    content = re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", page["content"] or "")
+    content = await _unescaped(page["content"] or "")
     return FetchResponse(content=content, title=page.get("title"), cost_usd=CALL_USD if content else 0)
+
+
+async def _unescaped(text: str) -> str:
+    """Remove the backslash that DeepSeek puts before every ASCII punctuation mark.
+
+    Other calls run between the steps. A thread would not let them, since a regular expression holds the GIL.
+    """
+    pieces, start = [], 0
+    while start < len(text):
+        await asyncio.sleep(0)
+        piece = text[start : start + UNESCAPE_STEP_CHARS]
+        if (len(piece) - len(piece.rstrip("\\"))) % 2:  # It ends in the middle of an escape.
+            piece = text[start : start + UNESCAPE_STEP_CHARS + 1]
+        pieces.append("".join(ESCAPE.split(piece)))
+        start += len(piece)
+    return "".join(pieces)
 
 
 async def _post(http: httpx.AsyncClient, tool: str, body: dict[str, Any], settings: DeepSeekSettings) -> httpx.Response:
@@ -114,8 +134,10 @@ async def _post(http: httpx.AsyncClient, tool: str, body: dict[str, Any], settin
 
 def _hit(row: Any) -> Hit:
     extras = {name: row.get(name) for name in ("rerank_score", "authority", "site_icon")}
+    if str(extras["site_icon"]).startswith("data:"):  # A whole image, which can outweigh all the results.
+        del extras["site_icon"]
     return Hit(
-        url=re.sub(r"#\d+$", "", row["url"]),
+        url=re.sub(r"#\d+$", "", row["url"]),  # DeepSeek often appends #1.
         title=_undoubled(str(row.get("title") or "")),
         snippet=row.get("snippet"),
         summary=row.get("summary") or None,
@@ -127,12 +149,13 @@ def _hit(row: Any) -> Hit:
 
 
 def _undoubled(title: str) -> str:
+    """`Tides` for `Tides - Tides`."""
     half = title[: len(title) // 2 - 1]
     return half if title in (f"{half} - {half}", f"{half} | {half}") else title
 
 
 def _beijing_day(timestamp: Any) -> date | None:
-    """The date is a day, sent as its midnight in Beijing."""
+    """DeepSeek sends a day as the UTC time of its midnight in Beijing, which falls on the day before."""
     try:
         moment = datetime.fromisoformat(timestamp)
         return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(BEIJING).date()

@@ -2,14 +2,19 @@
 
 import re
 
-from searchweave import Filters, SearchRequest
+from searchweave import SearchRequest
 
 MAX_CHARS = 128
-# What the words keep when operators compete with them for room.
+# Operators never squeeze the words into fewer characters than this.
 LEAST_WORD_CHARS = 32
+# DeepSeek lists no languages and finds nothing for a code that it does not know, so only widespread ones are sent.
+LANGUAGES = {
+    "ar", "cs", "da", "de", "el", "en", "es", "fa", "fi", "fr", "he", "hi", "hu", "id", "it", "ja", "ko", "ms", "nl",
+    "no", "pl", "pt", "ro", "ru", "sv", "th", "tr", "uk", "vi", "zh",
+}  # fmt: skip
 
 _TOKEN = re.compile(r'(?:"[^"]*"|\S)+')
-# DeepSeek silently ignores a date in any other form.
+# The filter operators that DeepSeek understands. It silently ignores a date in any other form.
 _UNDERSTOOD = re.compile(r"(site(?=:.)|(?:after|before)(?=:\d{4}(?:-\d\d-\d\d)?$)):.+")
 _OTHER_OPERATOR = re.compile(r'-[^\W\d].*|-".*"|lang:\S+')
 
@@ -17,10 +22,8 @@ _OTHER_OPERATOR = re.compile(r'-[^\W\d].*|-".*"|lang:\S+')
 def fit_query(request: SearchRequest) -> tuple[str, list[str]]:
     """The query to send, and a note if it had to be shortened."""
     typed = request.query
-    operators = _operators(request.filters)
-    # DeepSeek finds nothing when operators are in brackets, and has no NOT.
-    is_understood = request.terms == typed or not re.search(r"(?i:\(\s*-?(site|after|before):)|\bNOT site:", typed)
-    if len(typed) <= MAX_CHARS and is_understood:
+    operators = _operators(request)
+    if len(typed) <= MAX_CHARS and _is_understood_as_typed(request):
         kinds_typed = {found[1] for token in _TOKEN.findall(typed.lower()) if (found := _UNDERSTOOD.fullmatch(token))}
         missing = [
             each for each in operators if each.partition(":")[0] not in kinds_typed and each not in typed.split()
@@ -28,13 +31,21 @@ def fit_query(request: SearchRequest) -> tuple[str, list[str]]:
         return " ".join([typed, *_fitting(missing, MAX_CHARS - len(typed))]), []
     tokens = _TOKEN.findall(request.terms)
     words = " ".join(token for token in tokens if not _OTHER_OPERATOR.fullmatch(token))
-    operators += [token for token in tokens if _OTHER_OPERATOR.fullmatch(token)]
+    operators += [token for token in tokens if _OTHER_OPERATOR.fullmatch(token) and token not in operators]
     kept = _fitting(operators, MAX_CHARS - min(len(words), LEAST_WORD_CHARS))
     short = shorten(words, MAX_CHARS - sum(len(each) + 1 for each in kept))
     query = " ".join([short, *kept]).strip() or shorten(request.terms, MAX_CHARS)
     if short == words and len(kept) == len(operators):
         return query, []
     return query, [f"the query was shortened to its limit of {MAX_CHARS} characters: {query}"]
+
+
+def language_operator(request: SearchRequest) -> str | None:
+    """`lang:` with the request's language, and with any further ones that were typed, as in `lang:zh,en`."""
+    if request.language not in LANGUAGES:
+        return None
+    typed = re.findall(r"[:,]([a-z]+)", " ".join(_typed_languages(request)).lower())
+    return "lang:" + ",".join(code for code in dict.fromkeys([request.language, *typed]) if code in LANGUAGES)
 
 
 def shorten(text: str, limit: int) -> str:
@@ -47,12 +58,28 @@ def shorten(text: str, limit: int) -> str:
     return "".join(short.rsplit('"', 1)) if short.count('"') % 2 else short
 
 
-def _operators(filters: Filters) -> list[str]:
-    """Most telling first. The sites to include are one item, since a part of them would lose results."""
+def _typed_languages(request: SearchRequest) -> list[str]:
+    """The `lang:` operators that the core took out of the query."""
+    terms = _TOKEN.findall(request.terms)
+    return [token for token in _TOKEN.findall(request.query) if "lang:" in token.lower() and token not in terms]
+
+
+def _is_understood_as_typed(request: SearchRequest) -> bool:
+    """DeepSeek finds nothing for operators in brackets or after NOT, or for a language such as `lang:pt-BR`."""
+    if request.terms == request.query:
+        return True
+    has_grouping = re.search(r"(?i:\(\s*-?(site|after|before|lang):)|\bNOT site:", request.query)
+    return not has_grouping and _typed_languages(request) in ([], [language_operator(request)])
+
+
+def _operators(request: SearchRequest) -> list[str]:
+    """The most useful first. The included sites are one item, since sending only some would hide the others."""
+    filters = request.filters
     operators = [
         " OR ".join(f"site:{domain}" for domain in filters.include_domains),
         filters.start and f"after:{filters.start}",
         filters.end and f"before:{filters.end}",
+        language_operator(request),
         *(f"-site:{domain}" for domain in filters.exclude_domains),
     ]
     return [operator for operator in operators if operator]

@@ -1,16 +1,18 @@
-"""DeepSeek's request and reply mappings, through the real tools."""
+"""DeepSeek's request and reply mappings, through the real tools or the hooks."""
 
+import asyncio
 import json
 
+import httpx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from searchweave import Filters, SearchRequest
-from searchweave.contract.errors import UsageError
-from searchweave.search.filters import combine
+import searchweave_deepseek as deepseek
+from searchweave import FetchRequest, Filters, SearchRequest
 from searchweave.testing import check_plugin
 from searchweave_deepseek.query import fit_query
+from standins.deepseek import KEY, DeepSeek
 from tests.harness import serving
 
 ROW = {
@@ -94,8 +96,8 @@ async def test_a_query_that_fits_goes_as_typed_with_the_filters_that_fit(api, ty
 
 
 async def test_a_long_query_loses_words_and_keeps_its_operators(api):
-    found = await call("search", "harbour " * 25 + "site:example.org -moon lang:en")
-    assert sent(api)["query"] == "harbour " * 12 + "site:example.org -moon lang:en"
+    found = await call("search", "harbour " * 25 + "site:example.org lang:en -moon")
+    assert sent(api)["query"] == "harbour " * 12 + "site:example.org lang:en -moon"
     assert "shortened to its limit of 128" in found["notes"][0]
 
 
@@ -115,11 +117,9 @@ WORDS = st.text(min_size=1, max_size=150) | st.sampled_from(['"', "OR", "-x", "l
 @given(st.lists(WORDS, min_size=1, max_size=30), DOMAINS, DOMAINS, st.none() | st.dates())
 def test_no_query_is_blank_or_over_128_characters(words, included, excluded, start):
     query = " ".join(["tides", *words]).strip()
-    try:
-        terms, filters = combine(query, Filters(include_domains=included, exclude_domains=excluded, start=start))
-    except UsageError:
-        return
-    fitted, _ = fit_query(SearchRequest(query=query, terms=terms, filters=filters))
+    terms = " ".join(["tides", *(word for word in words if ":" not in word)]).strip()
+    filters = Filters(include_domains=included, exclude_domains=excluded, start=start)
+    fitted, _ = fit_query(SearchRequest(query=query, terms=terms, filters=filters, locale="en"))
     assert 0 < len(fitted.strip()) <= len(fitted) <= 128
 
 
@@ -135,3 +135,45 @@ async def test_a_page_that_it_cannot_read_is_not_asked_for_again(api, status):
     api.respond(status, json={"error": {"message": "failed to fetch URL"}})
     (failure,) = (await call("fetch", "https://example.org/"))["failures"]
     assert (failure["kind"], failure["retryable"], api.call_count) == ("unreadable", False, 1)
+
+
+@pytest.mark.parametrize(
+    ("typed", "terms", "locale", "query", "honoured"),
+    [
+        ("tides", "tides", "de-AT", "tides lang:de", ["language"]),
+        ("lang:zh,en tides", "tides", "zh", "lang:zh,en tides", ["language"]),
+        ("tides LANG:pt-BR", "tides", "pt-BR", "tides lang:pt", ["language"]),
+        ("tides (lang:de)", "tides", "de", "tides lang:de", ["language"]),
+        ("tides lang:de,xx", "tides", "de", "tides lang:de", ["language"]),
+        ("tides lang:xx", "tides", "xx", "tides", []),
+        ('"lang:fr" erlang:now', '"lang:fr" erlang:now', "de", '"lang:fr" erlang:now lang:de', ["language"]),
+        ("潮" * 128, "潮" * 128, "zh", "潮" * 128, []),
+        ("潮" * 128 + " lang:zh,en", "潮" * 128, "zh", "潮" * 117 + " lang:zh,en", ["language"]),
+    ],
+    ids=range(9),
+)
+async def test_a_known_language_is_sent_once_if_it_fits(typed, terms, locale, query, honoured):
+    request = SearchRequest(query=typed, terms=terms, locale=locale, topic="news")
+    settings, options = deepseek.DeepSeekSettings(api_key=KEY), deepseek.DeepSeekOptions()
+    with DeepSeek() as service:
+        async with httpx.AsyncClient(base_url=service.url) as http:
+            found = await deepseek.search(request, settings, options, http)
+    assert (service.requests[0].json["query"], found.honoured, len(found.hits)) == (query, honoured, 8)
+
+
+def test_an_icon_that_is_a_whole_image_is_left_out():
+    (hit,) = check_plugin("searchweave_deepseek", {"results": [ROW | {"site_icon": "data:image/png;base64,AAAA"}]})
+    assert hit.extras == {"rerank_score": 2.07}
+
+
+@pytest.mark.parametrize("lead", ["", "a"], ids=["escapes aligned with the steps", "escapes across the steps"])
+async def test_a_long_page_is_unescaped_whole_while_other_calls_run(api, lead):
+    api.respond(json={"content": lead + r"\\\\\." * 200_000})
+    async with httpx.AsyncClient(base_url="http://127.0.0.1:1/gateway") as http:
+        hook = deepseek.fetch(FetchRequest(url="https://example.org/"), deepseek.DeepSeekSettings(api_key=KEY), http)
+        reading, turns = asyncio.ensure_future(hook), 0
+        while not reading.done():
+            await asyncio.sleep(0)
+            turns += 1
+    assert reading.result().content == lead + r"\\." * 200_000
+    assert turns > 30

@@ -40,6 +40,7 @@ TYPES = {
     "deep": (0.012, 40),
 }
 RENAMED_CATEGORIES = {"research paper": "publication", "linkedin profile": "people", "linkedin": "people"}
+CATEGORY_BY_TOPIC = {"news": "news", "papers": "publication"}
 # A 403 with one of these tags refuses the request, not the key.
 REFUSALS = ("PROHIBITED_CONTENT", "CONTENT_FILTER_ERROR", "FEATURE_DISABLED")
 
@@ -94,42 +95,54 @@ async def search(
             notes.append("type lite reads only Exa's cache, so the page text was not fetched live")
         elif request.fresh:
             contents["maxAgeHours"] = 0
+    topic_category = CATEGORY_BY_TOPIC.get(request.topic or "")
+    category = options.category or topic_category
     body = {
         "query": request.terms,
         "type": options.type,
         "numResults": min(request.count, 100),
-        "category": options.category,
+        "category": category,
+        "userLocation": request.country,
         "contents": contents,
-        **_filter_fields(request.filters, options.category),
+        **_filter_fields(request.filters, category),
     }
     reply = await _post(http, "/search", {name: value for name, value in body.items() if value}, settings)
     found = SearchResponse.from_rows(reply["results"], _hit, notes=notes + _notices(reply), cost_usd=_cost(reply))
     cut = [_cut_note(hit.url) for hit in found.hits if _is_cut(hit.content or "")]
-    return found.model_copy(update={"notes": found.notes + cut})
+    passed_on = {"country": request.country, "topic": topic_category and category == topic_category}
+    honoured = [preference for preference, was_sent in passed_on.items() if was_sent]
+    return found.model_copy(update={"notes": found.notes + cut, "honoured": honoured})
 
 
 @hookimpl
 async def fetch(request: FetchRequest, settings: ExaSettings, http: httpx.AsyncClient) -> FetchResponse:
     if len(request.url) > MAX_URL_CHARS:
         raise ProviderError("rejected", f"it takes URLs of up to {MAX_URL_CHARS:,} characters")
-    # One URL a call: the price is by the page, and the reply may respell the URL.
+    # One URL a call costs the same, and the reply need not be matched to its URL, which Exa may respell.
     body = {"urls": [request.url], "text": {"maxCharacters": MAX_TEXT_CHARS}}
     reply = await _post(http, "/contents", body | ({"maxAgeHours": 0} if request.fresh else {}), settings)
     for status in _listed(reply.get("statuses")):
         if isinstance(status, dict) and status.get("status") == "error":
-            error = status.get("error") or {}
-            code = f", HTTP {error['httpStatusCode']}" if error.get("httpStatusCode") else ""
-            raise ProviderError("unreadable", f"it could not read the page ({error.get('tag') or 'no reason'}{code})")
+            raise _page_failure(status.get("error") or {})
     page = (reply.get("results") or [{}])[0]
     notes = _notices(reply) + ([_cut_note("the page")] if _is_cut(page.get("text") or "") else [])
-    return FetchResponse(content=page.get("text") or "", title=page.get("title"), notes=notes, cost_usd=_cost(reply))
+    return FetchResponse(
+        content=page.get("text") or "", title=page.get("title"), url=page.get("url"), notes=notes, cost_usd=_cost(reply)
+    )
+
+
+def _page_failure(error: Any) -> ProviderError:
+    tag, status = error.get("tag") or "no reason", error.get("httpStatusCode")
+    is_gone = tag in ("CRAWL_NOT_FOUND", "CRAWL_HTTP_404", "CRAWL_HTTP_410") or status in (404, 410)
+    reason = f"{tag}, HTTP {status}" if status else tag
+    return ProviderError("unreadable", f"it could not read the page ({reason})", obstacle="gone" if is_gone else None)
 
 
 def _filter_fields(filters: Filters, category: str | None) -> dict[str, Any]:
-    """What Exa would refuse is left out, and the core enforces it."""
+    """The filters as Exa's fields. Any that it would refuse are left out, since the core checks every hit anyway."""
     included, excluded = filters.include_domains, [] if filters.include_domains else filters.exclude_domains
     if category == "people":
-        only_linkedin = all(f".{domain}/".count(".linkedin.com/") for domain in included)
+        only_linkedin = all(".linkedin.com/" in f".{domain}/" for domain in included)
         return {"includeDomains": _with_subdomains(included)} if only_linkedin else {}
     fields: dict[str, Any] = {"includeDomains": _with_subdomains(included)}
     if category != "company":
@@ -183,7 +196,7 @@ def _cost(reply: Any) -> float | None:
 
 
 def _is_cut(text: str) -> bool:
-    """Exa does not say that it cut a text, nor whether it counts code points or UTF-16 units."""
+    """Whether a text reaches the limit. Exa does not mark a cut, and may count in UTF-16 units."""
     return len(text) >= MAX_TEXT_CHARS // 2 and len(text.encode("utf-16-le", "replace")) // 2 >= MAX_TEXT_CHARS - 1
 
 

@@ -1,10 +1,14 @@
-"""Exa's request and reply mappings, through the real tools."""
+"""Exa's request and reply mappings, through the real tools or the hooks."""
 
 import json
 
+import httpx
 import pytest
 
+import searchweave_exa as exa
+from searchweave import FetchRequest, ProviderError, SearchRequest
 from searchweave.testing import check_plugin
+from standins.exa import KEY, Exa
 from tests.harness import serving
 
 ROW = {"url": "https://example.org/tides", "title": "Tides", "highlights": ["One.", "Two."], "author": None}
@@ -111,3 +115,43 @@ async def test_a_failed_status_inside_a_200_is_the_pages_fault(api):
 async def test_a_page_at_exas_limit_is_said_to_be_cut(api):
     api.respond(json={"results": [{"url": "https://example.org/", "text": "word " * 200_000}]})
     assert "cut at its limit of 1,000,000" in (await call("fetch", "https://example.org/"))["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("preferences", "own_category", "fields", "honoured"),
+    [
+        ({"locale": "pt-BR", "topic": "papers"}, None, ("BR", "publication"), ["country", "topic"]),
+        ({"locale": "de", "topic": "code"}, None, (None, None), []),
+        ({"topic": "news"}, "company", (None, "company"), []),
+        ({"topic": "news"}, "news", (None, "news"), ["topic"]),
+    ],
+)
+async def test_the_country_and_topic_are_passed_on_unless_a_category_wins(preferences, own_category, fields, honoured):
+    request = SearchRequest(query="tides lang:de", terms="tides", **preferences)
+    with Exa() as service:
+        async with httpx.AsyncClient(base_url=service.url) as http:
+            found = await exa.search(request, exa.ExaSettings(api_key=KEY), exa.ExaOptions(category=own_category), http)
+    body = service.requests[0].json
+    assert (body["query"], body.get("userLocation"), body.get("category")) == ("tides", *fields)
+    assert found.honoured == honoured
+
+
+async def read():
+    async with httpx.AsyncClient(base_url="http://127.0.0.1:1/gateway") as http:
+        return await exa.fetch(FetchRequest(url=ROW["url"]), exa.ExaSettings(api_key=KEY), http)
+
+
+async def test_the_address_that_exa_gives_is_reported(api):
+    api.respond(json=PAGE)
+    assert (await read()).url == "https://example.org/moved/"
+
+
+@pytest.mark.parametrize(
+    ("error", "obstacle"),
+    [({"tag": "CRAWL_NOT_FOUND"}, "gone"), ({"httpStatusCode": 410}, "gone"), ({"tag": "CRAWL_HTTP_403"}, None)],
+)
+async def test_only_a_missing_page_is_gone(api, error, obstacle):
+    api.respond(json={"statuses": [{"status": "error", "error": error}]})
+    with pytest.raises(ProviderError) as raised:
+        await read()
+    assert raised.value.obstacle == obstacle

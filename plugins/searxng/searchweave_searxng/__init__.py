@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import html
 import re
+from collections.abc import Iterator
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, Any
 
 from searchweave import (
     Estimate,
     Filters,
-    Hit,
     Provider,
     ProviderError,
     ProviderSettings,
@@ -18,6 +17,7 @@ from searchweave import (
     SearchResponse,
     hookimpl,
 )
+from searchweave_searxng.rows import answer_rows, plain, to_hit
 
 if TYPE_CHECKING:
     import httpx
@@ -25,12 +25,11 @@ if TYPE_CHECKING:
 # Engines ignore the end of a long query, so it carries only a few `site:` operators of each kind.
 MAX_SITES = 5
 DAYS_IN_RANGE = {"day": 1, "week": 7, "month": 28, "year": 365}
-# A word that starts so may choose an engine, a language or a timeout, or redirect to another site.
+CATEGORY_BY_TOPIC = {"news": "news", "papers": "science", "code": "it"}
+# The Server-Timing header has such an entry for each engine that answered, even with no results.
+ENGINE_TIMING = re.compile(r"\btotal_\d+_")
+# SearXNG obeys a word such as `!images`, `:de` or `<3` as a command, and drops it from the query.
 COMMAND = re.compile(r'(?<!\S)[!:<][^\s"]+')
-# Only inline tags, because most text is not escaped and `Vec<T>` or `<div>` in it is its subject.
-INLINE_TAG = re.compile(r"</?(?:a|b|code|em|i|mark|p|span|strong|sub|sup|u)(?: [\w-]+=[^<>]*)?>")
-LINE_BREAK = re.compile(r"<br ?/?>|</p>(?=<p)")
-ENTITY = re.compile(r"&#?\w+;")
 
 
 class SearxngSettings(ProviderSettings):
@@ -52,26 +51,40 @@ def estimate() -> Estimate:
 async def search(request: SearchRequest, settings: SearxngSettings, http: httpx.AsyncClient) -> SearchResponse:
     query = _query(request.terms, request.filters)
     period = _time_range(request.filters.start)
-    params = {"q": query, "format": "json", "language": settings.language, **period}
-    # The header sets the language of the reasons that engines failed for.
+    params = {"q": query, "format": "json", "language": request.locale or settings.language, **period}
+    if request.topic:
+        params["categories"] = CATEGORY_BY_TOPIC[request.topic]
+    # SearXNG translates the reasons why its engines failed, so ask for them in English.
     reply = await http.get("/search", params=params, headers={"Accept-Language": "en"})
     _raise_for_setup(reply)
     body = reply.json()
-    rows = body["results"]
-    failed = ", ".join(f"{name} ({reason})" for name, reason, *_ in body.get("unresponsive_engines") or [])
-    if failed and not rows:
-        raise ProviderError("server", f"it has no results because its engines failed: {failed}")
-    notes = [f"some of its engines failed: {failed}"] if failed else []
-    if period and not rows:
-        notes.append("its engines that cannot filter by date were not asked; a search without dates may find more")
-    return SearchResponse.from_rows(rows, _hit, notes=notes)
+    answers = list(answer_rows(body))
+    rows = [answer for answer in answers if answer.get("url")] + body["results"]
+    notes = [f"it answered: {plain(each['content'])}" for each in answers if each["content"] and not each.get("url")]
+    if failed := ", ".join(f"{name} ({reason})" for name, reason, *_ in body.get("unresponsive_engines") or []):
+        if not (rows or notes or ENGINE_TIMING.search(reply.headers.get("Server-Timing", ""))):
+            raise ProviderError("server", f"it has no results because its engines failed: {failed}")
+        notes.append(f"some of its engines failed: {failed}")
+    if not rows:
+        notes += _advice(body, has_period=bool(period))
+    asked = {"language": request.language, "country": request.country, "topic": request.topic}
+    found = SearchResponse.from_rows(rows, to_hit, notes=notes)
+    return found.model_copy(update={"honoured": [preference for preference, value in asked.items() if value]})
+
+
+def _advice(body: Any, has_period: bool) -> Iterator[str]:
+    """What to try after a search that found nothing."""
+    if has_period:
+        yield "its engines that cannot filter by date were not asked; a search without dates may find more"
+    if queries := body.get("corrections") or body.get("suggestions"):
+        yield f"it suggests searching for: {'; '.join(map(str, queries[:3]))}"
 
 
 def _query(terms: str, filters: Filters) -> str:
-    # Engines pass over single quotes, which unlike double ones leave a quoted phrase whole.
+    # Quoting disarms a command. Single quotes are used because double ones would end a phrase that it is in.
     words = COMMAND.sub(r"'\g<0>'", terms)
     hosts = dict.fromkeys(domain.partition("/")[0] for domain in filters.include_domains)
-    # All the included sites or none, since a part of them would hide the rest.
+    # Send all the included sites or none, since sending only some would hide the others.
     clauses = [" OR ".join(f"site:{host}" for host in hosts)] if 0 < len(hosts) <= MAX_SITES else []
     clauses += [f"-site:{domain}" for domain in filters.exclude_domains if "/" not in domain][:MAX_SITES]
     if clauses and words.count('"') % 2:
@@ -88,7 +101,7 @@ def _time_range(start: date | None) -> dict[str, str]:
 
 
 def _raise_for_setup(reply: httpx.Response) -> None:
-    """SearXNG has no keys, so these statuses mean something else than they do elsewhere."""
+    """SearXNG has no keys, so a refusal points to how the instance is set up."""
     match reply.status_code:
         case 401:
             raise ProviderError("auth", "HTTP 401: it wants a login; put user:password@ in SEARXNG_BASE_URL")
@@ -100,21 +113,3 @@ def _raise_for_setup(reply: httpx.Response) -> None:
     reply.raise_for_status()
     if "html" in reply.headers.get("Content-Type", ""):
         raise ProviderError("bad_reply", "it sent a web page, not JSON; check SEARXNG_BASE_URL")
-
-
-def _hit(row: Any) -> Hit:
-    author, engines = row.get("author"), row.get("engines")
-    return Hit(
-        url=row["url"],
-        title=_plain(row.get("title")),
-        snippet=_plain(row.get("content")),
-        published=row.get("publishedDate"),
-        author=_plain(author) if author and isinstance(author, str) else None,
-        extras={"engines": sorted(engines)} if engines else {},
-    )
-
-
-def _plain(markup: str | None) -> str:
-    """Tags go first, so that an escaped `&lt;b&gt;` survives."""
-    text = INLINE_TAG.sub("", LINE_BREAK.sub(" ", markup or ""))
-    return ENTITY.sub(lambda entity: html.unescape(entity[0]), text)

@@ -15,10 +15,10 @@ URL = "https://searxng.test"
 ROW = {"url": "https://example.org/tides", "title": "Tides"}
 
 
-async def search(url=URL, query="tides", **filters):
-    request = SearchRequest(query=query, filters=Filters(**filters))
+async def search(url=URL, query="tides", locale=None, topic=None, **filters):
+    request = SearchRequest(query=query, locale=locale, topic=topic, filters=Filters(**filters))
     async with httpx.AsyncClient(base_url=url) as http:
-        return await searxng.search(request, searxng.SearxngSettings(base_url=url), http)
+        return await searxng.search(request, searxng.SearxngSettings(base_url=url, language="fr"), http)
 
 
 async def failure(call):
@@ -74,6 +74,51 @@ async def test_a_failed_engine_beside_results_is_a_note(service):
     service.failing = {"beta": "timeout"}
     response = await search(service.url)
     assert (len(response.hits), response.notes) == (12, ["some of its engines failed: beta (timeout)"])
+
+
+async def test_a_failed_engine_is_only_a_note_when_another_found_nothing(service):
+    service.failing, service.result_count = {"beta": "CAPTCHA"}, 0
+    response = await search(service.url)
+    assert (response.hits, response.notes) == ([], ["some of its engines failed: beta (CAPTCHA)"])
+
+
+async def test_infoboxes_and_answers_count_as_results(route):
+    box = {"infobox": "Neap", "id": "Q1", "content": "A <b>small</b> tide.", "urls": [{"url": "https://a.test/neap"}]}
+    box["attributes"] = [{"label": "Period", "value": "14 days"}, {"label": "Picture", "image": {}}]
+    answers = [{"answer": "At six.", "url": "https://b.test/"}, {"answer": "6 × 7 = 42", "url": None}, "Old", {}]
+    route.respond(json={"results": [ROW], "infoboxes": [box, {}], "answers": answers})
+    response = await search()
+    assert [(hit.url, hit.title, hit.snippet) for hit in response.hits] == [
+        ("https://b.test/", "", "At six."),
+        ("https://a.test/neap", "Neap", "A small tide. … Period: 14 days"),
+        (ROW["url"], "Tides", ""),
+    ]
+    assert response.notes == ["it answered: 6 × 7 = 42", "it answered: Old"]
+
+
+async def test_a_correction_is_offered_when_nothing_was_found(route):
+    route.respond(json={"results": [], "corrections": ["neap tide"]})
+    assert (await search()).notes == ["it suggests searching for: neap tide"]
+
+
+@pytest.mark.parametrize(
+    ("locale", "topic", "sent", "honoured"),
+    [
+        (None, None, ("fr", None), []),
+        ("de", "code", ("de", "it"), ["language", "topic"]),
+        ("de-CH", "papers", ("de-CH", "science"), ["language", "country", "topic"]),
+    ],
+)
+async def test_the_locale_wins_over_the_setting_and_a_topic_is_a_category(service, locale, topic, sent, honoured):
+    response = await search(service.url, locale=locale, topic=topic)
+    params = service.requests[0].params
+    assert ((params["language"], params.get("categories")), response.honoured) == (sent, honoured)
+
+
+async def test_a_paper_keeps_its_authors_and_doi(route):
+    route.respond(json={"results": [ROW | {"authors": ["Doodson", "Lamb"], "doi": "10.1/x"}]})
+    (hit,) = (await search(topic="papers")).hits
+    assert (hit.author, hit.extras) == ("Doodson, Lamb", {"doi": "10.1/x"})
 
 
 async def test_no_results_says_so_when_dates_may_be_the_cause(route):

@@ -20,6 +20,7 @@ from searchweave import (
     SearchResponse,
     hookimpl,
 )
+from searchweave_tavily.preferences import preference_fields
 from searchweave_tavily.refusals import raise_for_refusal
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ MAX_EXCLUDED = 150
 CREDIT_USD = 0.008
 PAGES_PER_CREDIT = 5
 EXTRACT_TIMEOUT_S = 10
+REDIRECTS = "/goto?url= links that name no page"
 
 
 class TavilySettings(ProviderSettings):
@@ -48,15 +50,15 @@ def estimate(request: SearchRequest | FetchRequest, settings: TavilySettings) ->
     credit_usd = CREDIT_USD if settings.api_key else 0
     if isinstance(request, FetchRequest):
         return Estimate(cost_usd=credit_usd / PAGES_PER_CREDIT, timeout_s=EXTRACT_TIMEOUT_S + 5)
-    return Estimate(cost_usd=credit_usd, timeout_s=20 if request.need_content else 10)
+    return Estimate(cost_usd=credit_usd, timeout_s=20 if request.need_content else 10, slow=request.need_content)
 
 
 @hookimpl
 async def search(request: SearchRequest, settings: TavilySettings, http: httpx.AsyncClient) -> SearchResponse:
     filters = request.filters
-    domains = _domains(filters)
-    # A full page costs the same, and leaves more once the core has applied what Tavily was not told.
-    all_sent = all(domains.get(name, []) == getattr(filters, name) for name in ("include_domains", "exclude_domains"))
+    preferences = preference_fields(request)
+    # When the core has to filter some hits out, ask for the most that Tavily gives. It costs the same.
+    all_sent = len(filters.exclude_domains) <= MAX_EXCLUDED
     query = {
         "query": request.terms[:MAX_QUERY_CHARS],
         "max_results": min(request.count, MAX_RESULTS) if all_sent else MAX_RESULTS,
@@ -65,16 +67,18 @@ async def search(request: SearchRequest, settings: TavilySettings, http: httpx.A
         "include_usage": True,
         "include_raw_content": "markdown" if request.need_content else False,
     }
-    body = await _post("/search", query | domains | _dates(filters), settings, http)
+    body = await _post("/search", query | _domains(filters) | _dates(filters) | preferences, settings, http)
     if "results" not in body and "query" not in body:
         raise ProviderError("bad_reply", "its reply is not a search reply; check TAVILY_BASE_URL")
-    notes = []
+    rows, notes = _without_redirects(body.get("results") or [])
     if len(request.terms) > MAX_QUERY_CHARS:
         notes.append(f"the query was shortened to its first {MAX_QUERY_CHARS:,} characters")
     if request.count > MAX_RESULTS:
         notes.append(f"it gives at most {MAX_RESULTS} results a search")
-    cost_usd = _billed(body) if settings.api_key else 0
-    return SearchResponse.from_rows(body.get("results") or [], _hit, notes=notes, cost_usd=cost_usd)
+    if request.fresh and request.need_content:
+        notes.append("its page text may come from its own cache")
+    found = SearchResponse.from_rows(rows, _hit, notes=notes, cost_usd=_billed(body) if settings.api_key else 0)
+    return found.model_copy(update={"honoured": list(preferences)})
 
 
 @hookimpl
@@ -83,8 +87,8 @@ async def fetch(request: FetchRequest, settings: TavilySettings, http: httpx.Asy
     body = await _post("/extract", query, settings, http)
     match body:
         case {"results": [page, *_]}:
-            return FetchResponse(content=page["raw_content"], title=page.get("title"))
-        # Without a key, this text too may be a prompt to sign up.
+            return FetchResponse(content=page["raw_content"], title=page.get("title"), url=page.get("url"))
+        # Without a key, the reason is withheld: it may urge the model to sign up.
         case {"failed_results": [{"error": str(reason)}, *_]} if settings.api_key:
             raise ProviderError("unreadable", f"it could not read the page: {reason}")
     raise ProviderError("unreadable", "it could not read the page")
@@ -99,14 +103,13 @@ async def _post(path: str, query: dict[str, Any], settings: TavilySettings, http
 
 
 def _domains(filters: Filters) -> dict[str, list[str]]:
-    """Tavily takes whole hosts, and refuses a bare top-level domain."""
-    included = list(dict.fromkeys(domain.partition("/")[0] for domain in filters.include_domains))
-    excluded = [domain for domain in filters.exclude_domains if "." in domain and "/" not in domain]
-    lists = {
-        "include_domains": included if all("." in host for host in included) else [],
-        "exclude_domains": excluded[:MAX_EXCLUDED],
+    """Tavily takes hosts and paths as they are, and a top-level domain as `*.gov`."""
+    lists = {"include_domains": filters.include_domains, "exclude_domains": filters.exclude_domains[:MAX_EXCLUDED]}
+    return {
+        name: [domain if "." in domain.partition("/")[0] else f"*.{domain}" for domain in domains]
+        for name, domains in lists.items()
+        if domains
     }
-    return {name: hosts for name, hosts in lists.items() if hosts}
 
 
 def _dates(filters: Filters) -> dict[str, str]:
@@ -114,6 +117,16 @@ def _dates(filters: Filters) -> dict[str, str]:
     if start and start == end:  # Tavily refuses a range that starts and ends on one day.
         start, end = start - timedelta(days=1), start + timedelta(days=1)
     return {name: day.isoformat() for name, day in (("start_date", start), ("end_date", end)) if day}
+
+
+def _without_redirects(rows: Any) -> tuple[list[Any], list[str]]:
+    """The usable rows, and a note on the others. Tavily sometimes gives `/goto?url=` and a token in place of a URL."""
+    kept = [row for row in rows if not (isinstance(row, dict) and str(row.get("url")).startswith("/goto?"))]
+    if len(kept) == len(rows):
+        return kept, []
+    if not kept:
+        raise ProviderError("bad_reply", f"it sent only {REDIRECTS}, as it sometimes does", retry_after=0)
+    return kept, [f"dropped {len(rows) - len(kept)} of its results for {REDIRECTS}"]
 
 
 def _billed(body: Any) -> float | None:

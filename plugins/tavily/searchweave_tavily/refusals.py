@@ -10,6 +10,8 @@ from searchweave import ProviderError
 if TYPE_CHECKING:
     import httpx
 
+# A longer reply is a page or results, and parsing it twice would hold up other calls.
+MAX_REFUSAL_BYTES = 65_536
 KEYLESS_CAP = "the allowance for use without a key is spent; set TAVILY_API_KEY to go on"
 SPENT = {
     402: "the account has no credit left",
@@ -34,12 +36,15 @@ def raise_for_refusal(reply: httpx.Response, keyless: bool) -> None:
     if (keyless or envelope) and not reply.is_success:
         import httpx
 
-        # The core quotes the body of a failed reply, so it is shown one that has none.
+        # The core would quote the body in its message, so the error is raised from a copy without one.
         reply = httpx.Response(status, headers=reply.headers, request=reply.request)
     reply.raise_for_status()
 
 
 def _keyless_envelope(reply: httpx.Response) -> dict[str, Any]:
+    """The `error` object in which the keyless mode refuses, whatever the status."""
+    if len(reply.content) > MAX_REFUSAL_BYTES:
+        return {}
     with suppress(ValueError):
         match reply.json():
             case {"error": {"code": str()} as envelope}:

@@ -63,8 +63,15 @@ async def test_a_search_asks_for_dates_and_costs_what_was_billed(service):
 
 
 async def test_page_text_comes_when_it_is_needed(service):
-    hit = (await search(service.url, need_content=True)).hits[0]
-    assert hit.content == page_text(hit.url)
+    response = await search(service.url, need_content=True, fresh=True)
+    assert response.hits[0].content == page_text(response.hits[0].url)
+    assert response.notes == ["its page text may come from its own cache"]
+
+
+@pytest.mark.parametrize("need_content", [False, True])
+def test_a_search_for_page_text_is_waited_for(need_content):
+    request = SearchRequest(query="tides", need_content=need_content)
+    assert tavily.estimate(request, tavily.TavilySettings()).slow is need_content
 
 
 async def test_with_no_key_it_uses_the_keyless_mode_for_nothing(service):
@@ -96,9 +103,8 @@ MANY = [f"site{number}.test" for number in range(200)]
     [
         ({}, {"max_results": 8}),
         ({"include_domains": ["a.test"]}, {"include_domains": ["a.test"], "max_results": 8}),
-        ({"include_domains": ["a.test/x", "a.test/y"]}, {"include_domains": ["a.test"], "max_results": 20}),
-        ({"include_domains": ["a.test", "gov"]}, {"max_results": 20}),
-        ({"exclude_domains": ["a.test/x", "b.test", "gov"]}, {"exclude_domains": ["b.test"], "max_results": 20}),
+        ({"include_domains": ["a.test/x", "gov"]}, {"include_domains": ["a.test/x", "*.gov"], "max_results": 8}),
+        ({"exclude_domains": ["a.test/x", "cn"]}, {"exclude_domains": ["a.test/x", "*.cn"], "max_results": 8}),
         ({"exclude_domains": MANY}, {"exclude_domains": MANY[:150], "max_results": 20}),
         ({"start": "2026-03-01"}, {"start_date": "2026-03-01", "max_results": 8}),
         ({"end": "2026-03-31"}, {"end_date": "2026-03-31", "max_results": 8}),
@@ -117,7 +123,32 @@ async def test_filters_are_sent_without_hiding_a_page_that_they_admit(service, f
 async def test_relative_links_are_dropped(route):
     route.respond(json={"results": [ROW | {"url": "/goto?url=abc"}, ROW]})
     response = await search()
-    assert ([hit.url for hit in response.hits], response.notes) == ([PAGE], ["dropped 1 malformed result"])
+    assert [hit.url for hit in response.hits] == [PAGE]
+    assert response.notes == ["dropped 1 of its results for /goto?url= links that name no page"]
+
+
+async def test_a_reply_of_only_relative_links_says_so_and_asks_for_another_try(route):
+    route.respond(json={"results": [ROW | {"url": "/goto?url=abc"}]})
+    found = await failure(search())
+    assert (found.kind, found.retry_after) == ("bad_reply", 0)
+    assert "only /goto?url= links" in found.message
+
+
+@pytest.mark.parametrize(
+    ("locale", "topic", "sent"),
+    [
+        ("ko-KR", None, {"language": "ko", "country": "south korea"}),
+        ("zh-CN", "papers", {"language": "zh-cn", "country": "china"}),
+        ("de-DE", "news", {"language": "de", "topic": "news"}),
+        ("en-HK", "code", {"language": "en"}),
+        ("xx", None, {}),
+    ],
+)
+async def test_only_preferences_that_tavily_takes_are_sent(service, locale, topic, sent):
+    response = await search(service.url, locale=locale, topic=topic)
+    body = service.requests[-1].json
+    assert {name: body[name] for name in ("language", "country", "topic") if name in body} == sent
+    assert response.honoured == list(sent)
 
 
 async def test_a_reply_with_no_list_is_empty_only_if_it_answers_a_search(route):
@@ -129,7 +160,7 @@ async def test_a_reply_with_no_list_is_empty_only_if_it_answers_a_search(route):
 
 async def test_fetch_reads_the_whole_page(service):
     page = await fetch(service.url)
-    assert (page.title, page.content) == ("Tide notes", page_text(PAGE))
+    assert (page.title, page.content, page.url) == ("Tide notes", page_text(PAGE), PAGE)
     assert "query" not in service.requests[-1].json
 
 
