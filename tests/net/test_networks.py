@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import trustme
 
-from searchweave.calls import dispatcher
+from searchweave.calls import attempts
 from searchweave.contract.errors import ConfigError
 from searchweave.net import client as transport
 from searchweave.net.proxies import Proxies
@@ -23,7 +23,7 @@ LOGIN = "ann:p@ss/w#rd"
 
 @pytest.fixture(autouse=True)
 def quick_retries(monkeypatch):
-    monkeypatch.setattr(dispatcher, "FIRST_BACKOFF_S", 0)
+    monkeypatch.setattr(attempts, "FIRST_BACKOFF_S", 0)
 
 
 @pytest.fixture(scope="module")

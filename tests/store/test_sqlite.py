@@ -134,7 +134,7 @@ async def test_spend_that_could_not_be_written_is_written_later_even_if_its_call
     now += 6
     assert await ledger.reserve(0.75, 10)
     assert await store.run(lambda backend: backend.usage()) == [Tally(DAY, "exa", spend=250_000)]
-    await ledger.close()
+    await ledger.writer.close()
     await store.close()
 
 

@@ -1,26 +1,22 @@
-"""Wiring and lifetimes: search and fetch, for the server and the command line alike."""
+"""Wiring and lifetimes: typed search, fetch and status, for every entrance alike."""
 
 import asyncio
 import time
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from typing import Self
 from urllib.request import getproxies
 
-from pydantic import BaseModel
-
 from searchweave.app.installation import Installation
+from searchweave.app.status import Status, report
+from searchweave.calls.attempts import Attempts
 from searchweave.calls.cache import AnswerCache
-from searchweave.calls.call import Call
 from searchweave.calls.dispatcher import Dispatcher
 from searchweave.calls.runner import HookRunner
-from searchweave.calls.strategies import Progress
-from searchweave.contract.models import Filters, SearchRequest, SearchResponse
-from searchweave.fetch.chain import DEADLINE_S, FetchOutcome, read_page
+from searchweave.calls.strategies import Progress, no_progress
+from searchweave.fetch.run import Fetch, FetchOutcome, run_fetch
 from searchweave.net.proxies import Proxies
 from searchweave.pages.cursors import Cursors
-from searchweave.providers.discovery import UsableProvider
-from searchweave.search.run import SearchOutcome, fan_out
+from searchweave.search.run import Search, SearchOutcome, run_search
 from searchweave.store.ledger import Ledger
 from searchweave.store.store import Store
 
@@ -34,11 +30,10 @@ class App:
         self.proxies = Proxies.choose(settings.proxy, [*settings.no_proxy, *settings.private_hosts], getproxies())
         self.store = Store(settings.store, now)
         self.cursors = Cursors(self.store, settings, now)
-        self.ledger = Ledger(self.store, settings.daily_budget_usd, now)
-        sender = HookRunner(settings, self.proxies, f"searchweave/{installation.version}", installation.redactor, now)
+        runner = HookRunner(settings, self.proxies, f"searchweave/{installation.version}", installation.redactor, now)
         attempt_s = settings.search_http_timeout_ms / 1000 if settings.search_http_timeout_ms else None
-        self.reuse = AnswerCache(self.store, settings.reuse_ms / 1000, now)
-        self.guard = Dispatcher(sender, self.reuse, self.ledger, attempt_s)
+        attempts = Attempts(runner, Ledger(self.store, settings.daily_budget_usd, now), attempt_s)
+        self.dispatcher = Dispatcher(attempts, AnswerCache(self.store, settings.reuse_ms / 1000, now))
 
     async def __aenter__(self) -> Self:
         self._sweeper = asyncio.create_task(self.store.keep_swept())
@@ -46,45 +41,16 @@ class App:
 
     async def __aexit__(self, *exception: object) -> None:
         self._sweeper.cancel()
-        await self.guard.close()
-        await self.reuse.write()
-        await self.ledger.close()
+        await self.dispatcher.close()
         await self.store.close()
 
-    async def search(
-        self,
-        request: SearchRequest,
-        providers: Mapping[UsableProvider, BaseModel | None],
-        *,
-        cheapest: bool,
-        progress: Progress,
-    ) -> SearchOutcome:
-        """`providers` has each provider to ask, with its options."""
-        calls = [
-            Call.of(provider, _own_copy(request), SearchResponse, options) for provider, options in providers.items()
-        ]
-        findings = await fan_out(self.guard, request, calls, self.settings, cheapest=cheapest, progress=progress)
-        only_found = Counter(next(iter(result.ranks)) for result in findings.results if len(result.ranks) == 1)
-        for outcome in findings.outcomes:
-            if outcome.response and outcome.age_s is None:
-                self.ledger.count_only_found(outcome.provider, only_found[outcome.provider])
-        return findings
+    async def search(self, search: Search, progress: Progress = no_progress) -> SearchOutcome:
+        return await run_search(search, self.installation.registry, self.dispatcher, progress)
 
-    async def fetch(
-        self, urls: Sequence[str], chain: Sequence[UsableProvider], *, fresh: bool, progress: Progress
-    ) -> list[FetchOutcome]:
-        deadline = asyncio.get_running_loop().time() + (self.settings.request_timeout_ms or DEADLINE_S * 1000) / 1000
+    async def fetch(self, fetch: Fetch, progress: Progress = no_progress) -> FetchOutcome:
+        return await run_fetch(fetch, self.installation.registry, self.dispatcher, self.cursors, progress)
 
-        async def read(url: str) -> FetchOutcome:
-            reading = await read_page(
-                self.guard, chain, url, self.settings.private_hosts, fresh=fresh, deadline=deadline
-            )
-            await progress("a page was read" if reading.source else "a page could not be read")
-            return reading
-
-        return await asyncio.gather(*map(read, urls))
-
-
-def _own_copy(request: SearchRequest) -> SearchRequest:
-    """A plugin that edits its lists of domains must not edit the ones that its hits are checked against."""
-    return request.model_copy(update={"filters": Filters(**dict(request.filters))})
+    async def status(self) -> Status:
+        status = report(self.installation, lambda *each: self.dispatcher.throttle(*each).why_paused())
+        status.notes += filter(None, [self.store.trouble])
+        return status

@@ -10,8 +10,7 @@ from typing import Any
 from searchweave.app.application import App
 from searchweave.app.installation import Installation
 from searchweave.app.status import sample_call
-from searchweave.calls.call import Call, Outcome
-from searchweave.calls.dispatcher import CallPolicy
+from searchweave.calls.call import Call, CallPolicy, Outcome, clock, deadline_after
 from searchweave.config.redaction import without_credentials
 from searchweave.config.sources import Config, variable
 from searchweave.contract.errors import ConfigError
@@ -39,10 +38,7 @@ def planned_calls(installation: Installation) -> list[Call[Any]]:
     for each in installation.registry.installed:
         wanted = [kind for kind in each.capabilities if each.state != "keyless" or each.name in named[kind]]
         if each.provider and wanted:
-            sample = sample_call(each.provider, wanted[0])
-            calls.append(
-                Call.of(each.provider, sample.request.model_copy(update={"fresh": True}), sample.response_type)
-            )
+            calls.append(sample_call(each.provider, wanted[0], fresh=True))
     return calls
 
 
@@ -91,12 +87,9 @@ async def examine(installation: Installation, calls: Sequence[Call[Any]]) -> dic
 
 
 async def _timed(app: App, call: Call[Any]) -> tuple[Outcome[Any], int]:
-    clock = asyncio.get_running_loop().time
     started = clock()
-    deadline = started + (app.settings.request_timeout_ms or DEADLINE_S * 1000) / 1000
-    outcome = await app.guard.call(
-        call, CallPolicy(deadline, retry_timeouts=False, worth_keeping=lambda response: False)
-    )
+    policy = CallPolicy(deadline_after(DEADLINE_S, app.settings), retry_timeouts=False)
+    outcome = await app.dispatcher.call(call, policy)
     return outcome, round((clock() - started) * 1000)
 
 

@@ -4,19 +4,39 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from pydantic import BaseModel
+
 from searchweave.app.installation import Installation
 from searchweave.calls.call import Call
 from searchweave.config.sources import variable
 from searchweave.contract.errors import ConfigError
 from searchweave.contract.models import FetchRequest, FetchResponse, SearchRequest, SearchResponse
 from searchweave.contract.text import dollars
-from searchweave.providers.discovery import InstalledProvider, UsableProvider, package_of
+from searchweave.providers.discovery import InstalledProvider, State, UsableProvider, package_of
 from searchweave.providers.plugin import Capability, describe
 
 WhyPaused = Callable[[UsableProvider, Capability], str | None]
 
 
-def report(installation: Installation, why_paused: WhyPaused = lambda provider, capability: None) -> dict[str, Any]:
+class ProviderStatus(BaseModel, defer_build=True):
+    name: str
+    package: str
+    version: str
+    state: State
+    reason: str | None
+    capabilities: list[Capability]
+    details: list[str]
+
+
+class Status(BaseModel, defer_build=True):
+    version: str
+    search_providers: list[str]
+    fetch_order: list[str]
+    providers: list[ProviderStatus]
+    notes: list[str]
+
+
+def report(installation: Installation, why_paused: WhyPaused = lambda provider, capability: None) -> Status:
     registry, settings = installation.registry, installation.settings
     redacted = installation.redactor.line
     notes, searchers, readers = installation.warnings(), [], []
@@ -39,30 +59,31 @@ def report(installation: Installation, why_paused: WhyPaused = lambda provider, 
         ]
         package, version = package_of(each.entry_point)
         providers.append(
-            {
-                "name": each.name,
-                "package": package,
-                "version": version,
-                "state": "paused" if pauses else each.state,
-                "reason": redacted("; ".join(pauses) or each.reason or "") or None,
-                "capabilities": list(each.capabilities),
-                "details": [redacted(line) for line in _details(each)],
-            }
+            ProviderStatus(
+                name=each.name,
+                package=package,
+                version=version,
+                state="paused" if pauses else each.state,
+                reason=redacted("; ".join(pauses) or each.reason or "") or None,
+                capabilities=list(each.capabilities),
+                details=[redacted(line) for line in _details(each)],
+            )
         )
-    return {
-        "version": installation.version,
-        "search_providers": [provider.name for provider in searchers],
-        "fetch_order": [provider.name for provider in readers],
-        "providers": providers,
-        "notes": [redacted(note) for note in notes],
-    }
+    return Status(
+        version=installation.version,
+        search_providers=[provider.name for provider in searchers],
+        fetch_order=[provider.name for provider in readers],
+        providers=providers,
+        notes=[redacted(note) for note in notes],
+    )
 
 
-def sample_call(provider: UsableProvider, capability: Capability) -> Call[Any]:
+def sample_call(provider: UsableProvider, capability: Capability, fresh: bool = False) -> Call[Any]:
     """A small, ordinary call."""
     if capability == "search":
-        return Call.of(provider, SearchRequest(query="tide tables", count=1, fresh=True), SearchResponse)
-    return Call.of(provider, FetchRequest(url="https://example.com/"), FetchResponse)
+        request = SearchRequest(query="tide tables", count=1, fresh=True)
+        return Call(provider, request, SearchResponse, provider.plugin.default_options())
+    return Call(provider, FetchRequest(url="https://example.com/", fresh=fresh), FetchResponse)
 
 
 def _details(each: InstalledProvider) -> list[str]:
@@ -70,8 +91,8 @@ def _details(each: InstalledProvider) -> list[str]:
     if not provider:
         return []
     try:
-        said = provider.plugin.hooks.status(settings=provider.settings) or []
-        lines = [said] if isinstance(said, str) else [str(line) for line in said]
+        given = provider.plugin.hooks.status(settings=provider.settings) or []
+        lines = [given] if isinstance(given, str) else [str(line) for line in given]
     except (Exception, SystemExit) as error:
         lines = [f"its status hook raised {describe(error)}"]
     if unpriced := [kind for kind in each.capabilities if sample_call(provider, kind).estimate.cost_usd is None]:

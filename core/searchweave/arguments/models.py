@@ -1,19 +1,27 @@
 """The core's own arguments. The tool schemas and the command line's flags are made from these models."""
 
+from collections.abc import Mapping
 from datetime import date
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
-from searchweave.contract.models import MAX_URL_CHARS
-from searchweave.net.urls import split_urls
+from searchweave.arguments.repair import split_urls
+from searchweave.config.settings import names_in
+from searchweave.contract.models import MAX_URL_CHARS, Filters
+from searchweave.contract.text import split_list
+from searchweave.fetch.run import Fetch
+from searchweave.providers.plugin import Options
 from searchweave.search.dates import parse_period
 from searchweave.search.domains import MAX_DOMAINS, parse_domain
+from searchweave.search.run import Search
 
 MAX_QUERY_CHARS = 2000
 MAX_COUNT = 100
 MAX_URLS = 50
 LONGEST_READ = 2**31
+
+Verbatim = Annotated[str, Field(json_schema_extra={"verbatim": True})]
 
 
 class _Arguments(BaseModel):
@@ -40,7 +48,7 @@ class _Arguments(BaseModel):
 
 
 class SearchArguments(_Arguments):
-    query: str = Field(description="What to find. site:, -site:, after: and before: act as filters.")
+    query: Verbatim = Field(description="What to find. site:, -site:, after: and before: act as filters.")
     provider: str = Field("", description="all, cheapest (one at a time), or names with commas.")
     count: int = Field(8, description="Number of results, 1-100.")
     need_content: bool = Field(False, description="Add each result's page text. Slower.")
@@ -54,7 +62,7 @@ class SearchArguments(_Arguments):
     @field_validator("include_domains", "exclude_domains")
     @classmethod
     def _are_domains(cls, values: list[str]) -> list[str]:
-        domains = list(dict.fromkeys(part.strip() for value in values for part in value.split(",") if part.strip()))
+        domains = list(dict.fromkeys(part for value in values for part in split_list(value)))
         if len(domains) > MAX_DOMAINS:
             raise ValueError(f"it has {len(domains):,} entries, and the limit is {MAX_DOMAINS}")
         return list(dict.fromkeys(map(parse_domain, domains)))
@@ -65,6 +73,16 @@ class SearchArguments(_Arguments):
         first, last = parse_period(value if isinstance(value, str) else type(value).__name__)
         return first if info.field_name == "start_published_date" else last
 
+    def as_search(self, options: Mapping[str, Options], timeout_s: float | None) -> Search:
+        filters = Filters(
+            include_domains=self.include_domains,
+            exclude_domains=self.exclude_domains,
+            start=self.start_published_date,
+            end=self.end_published_date,
+        )
+        names = names_in(self.provider)
+        return Search(self.query, names, filters, self.count, self.need_content, self.fresh, options, timeout_s)
+
 
 class FetchArguments(_Arguments):
     url: str = Field("", description="The page to read.")
@@ -72,7 +90,7 @@ class FetchArguments(_Arguments):
         [], description="Several pages, up to 50."
     )
     cursor: str = Field("", description="Instead of a URL: a cursor from an earlier reply, to read on for free.")
-    query: str = Field("", description="Return the opening and the passages that best match this.")
+    query: Verbatim = Field("", description="Return the opening and the passages that best match this.")
     max_chars: int = Field(6000, description="Characters of text per page.")
     provider: str = Field("", description="One provider's name, instead of trying each in turn.")
     fresh: bool = Field(False, description="Do not reuse a recent copy.")
@@ -91,3 +109,7 @@ class FetchArguments(_Arguments):
         if (longest := max(map(len, self.urls), default=0)) > MAX_URL_CHARS:
             raise ValueError(f"url: one has {longest:,} characters, and the limit is {MAX_URL_CHARS:,}")
         return self
+
+    def as_fetch(self, limit: int | None, timeout_s: float | None) -> Fetch:
+        max_chars, cursor = min(self.max_chars, limit or LONGEST_READ), self.cursor.strip("\"'`")
+        return Fetch(self.urls, cursor, self.query, max_chars, names_in(self.provider), self.fresh, timeout_s)

@@ -1,63 +1,56 @@
 """Keeping a provider's answer, so that an identical call does not pay again."""
 
-import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, SecretStr, ValidationError
 
 from searchweave.calls.call import Call, Outcome, Response
-from searchweave.config.redaction import keys_in
 from searchweave.providers.discovery import UsableProvider, package_of
 from searchweave.store.backend import MAX_ANSWER_BYTES, Answer, Backend, StoreError
 from searchweave.store.store import Store
-
-# Long enough for a quick call's answers to share one trip to the store with its saved text.
-WRITE_AFTER_S = 0.1
+from searchweave.store.writer import WriteBehind
 
 
 class AnswerCache:
     def __init__(self, store: Store, seconds: float, now: Callable[[], float]) -> None:
+        self.writer = WriteBehind(self._write)
         self._store = store
         self._seconds = seconds
         self._now = now
         self._identities: dict[UsableProvider, str] = {}
         self._unwritten: dict[str, Answer] = {}
-        self._held: dict[str, Answer] = {}  # Those, and the ones on their way to the store.
-        self._writer: asyncio.Task[None] | None = None
+        self._held: dict[str, Answer] = {}  # The unwritten answers, and those on their way to the store.
 
     def key(self, call: Call[Any]) -> str:
         """A digest of everything that shapes the answer. A fresh answer replaces the ordinary one."""
         provider = call.provider
         if provider not in self._identities:
-            settings = provider.settings.model_dump(exclude={"weight", "rate_limit"})
-            identity = provider.name, package_of(provider.entry_point), settings, keys_in(provider.settings)
-            self._identities[provider] = repr(identity)
-        request = call.request.model_dump_json(exclude={"fresh"})
-        options = call.options.model_dump() if call.options else None
-        return sha256(f"{self._identities[provider]}{request}{options!r}".encode()).hexdigest()[:32]
+            settings = [_plain(each) for each in provider.settings if each[0] not in ("weight", "rate_limit")]
+            self._identities[provider] = repr((provider.name, package_of(provider.entry_point), settings))
+        request = call.request.model_dump_json(exclude={"fresh", "earlier_failures"})
+        return sha256(f"{self._identities[provider]}{request}{_plain(call.options)!r}".encode()).hexdigest()[:32]
 
-    async def recall(self, call: Call[Response], key: str) -> Outcome[Response] | None:
+    async def recall(self, call: Call[Response], key: str | None = None) -> Outcome[Response] | None:
         if not self._seconds or call.request.fresh:
             return None
-        now = self._now()
+        now, wanted = self._now(), key or self.key(call)
         with suppress(StoreError, ValidationError):
-            answer = self._held.get(key) or await self._store.run(lambda backend: backend.recall(key, now))
+            answer = self._held.get(wanted) or await self._store.run(lambda backend: backend.recall(wanted, now))
             if answer and (age := max(now - answer.stored_at, 0)) < self._seconds:
                 return Outcome(call.provider.name, call.response_type.model_validate_json(answer.body), age_s=age)
         return None
 
     def remember(self, key: str, answer_json: str) -> None:
-        """The answer can be recalled here at once, and by other processes after `write`, which soon follows anyway."""
+        """This process can recall the answer at once, and others once the writer has flushed."""
         body = answer_json.encode()
         if self._seconds and len(body) <= MAX_ANSWER_BYTES:
             self._unwritten[key] = self._held[key] = Answer(body, self._now())
-            if not self._writer or self._writer.done():
-                self._writer = asyncio.create_task(self._write_soon())
+            self.writer.schedule()
 
-    async def write(self) -> None:
+    async def _write(self) -> None:
         answers, self._unwritten = self._unwritten, {}
 
         def keep(backend: Backend) -> None:
@@ -70,7 +63,13 @@ class AnswerCache:
         for key in answers.keys() - self._unwritten.keys():
             self._held.pop(key, None)
 
-    async def _write_soon(self) -> None:
-        while self._unwritten:
-            await asyncio.sleep(WRITE_AFTER_S)
-            await self.write()
+
+def _plain(value: Any) -> Any:
+    """Every value in a model, even one that pydantic's dump or repr would leave out or mask."""
+    if isinstance(value, SecretStr):
+        return value.get_secret_value()
+    if isinstance(value, BaseModel | list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return _plain(list(value.items()))
+    return sorted(map(repr, value)) if isinstance(value, set | frozenset) else value

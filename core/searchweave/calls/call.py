@@ -1,11 +1,16 @@
-"""One request to one provider, and how it ended."""
+"""One request to one provider, the policy that it runs under, and how it ended."""
 
+import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, Self, TypeVar
+from functools import cached_property
+from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
 from searchweave.calls.failures import Failure
+from searchweave.config.settings import Settings
+from searchweave.contract.errors import Obstacle
 from searchweave.contract.models import Estimate, FetchRequest, FetchResponse, SearchRequest, SearchResponse
 from searchweave.providers.discovery import UsableProvider
 from searchweave.providers.plugin import Capability, describe
@@ -17,41 +22,66 @@ Response = TypeVar("Response", SearchResponse, FetchResponse)
 class Call(Generic[Response]):
     provider: UsableProvider
     request: SearchRequest | FetchRequest
-    options: BaseModel | None
     response_type: type[Response]
-    estimate: Estimate
-    defect: str | None = None  # What went wrong in the estimate hook.
-
-    @classmethod
-    def of(
-        cls,
-        provider: UsableProvider,
-        request: SearchRequest | FetchRequest,
-        response_type: type[Response],
-        options: BaseModel | None = None,
-    ) -> Self:
-        options = options or provider.plugin.default_options()
-        try:
-            estimate = provider.plugin.hooks.estimate(request=request, settings=provider.settings, options=options)
-        except (Exception, SystemExit) as error:
-            return cls(provider, request, options, response_type, Estimate(), f"raised {describe(error)}")
-        if estimate is None or isinstance(estimate, Estimate):
-            return cls(provider, request, options, response_type, estimate or Estimate())
-        return cls(provider, request, options, response_type, Estimate(), "must return an Estimate")
+    options: BaseModel | None = None
 
     @property
     def capability(self) -> Capability:
         return "search" if isinstance(self.request, SearchRequest) else "fetch"
 
+    @property
+    def estimate(self) -> Estimate:
+        return self._estimated if isinstance(self._estimated, Estimate) else Estimate()
+
+    @property
+    def defect(self) -> str | None:
+        """What is wrong with the plugin's estimate hook, if anything."""
+        return self._estimated if isinstance(self._estimated, str) else None
+
+    @cached_property
+    def _estimated(self) -> Estimate | str:
+        hook, settings = self.provider.plugin.hooks.estimate, self.provider.settings
+        try:
+            estimate = hook(request=self.request, settings=settings, options=self.options)
+        except (Exception, SystemExit) as error:
+            return f"its estimate hook raised {describe(error)}"
+        if estimate is None or isinstance(estimate, Estimate):
+            return estimate or Estimate()
+        return "its estimate hook must return an Estimate"
+
 
 @dataclass(frozen=True)
+class CallPolicy:
+    """`deadline` is on the event loop's clock. A last resort is tried even while its provider is paused.
+
+    `inspect` finds what is wrong with a response. One that has an obstacle is never kept for reuse.
+    """
+
+    deadline: float
+    last_resort: bool = False
+    retry_timeouts: bool = True
+    inspect: Callable[[Any], Obstacle | None] = lambda response: None
+
+
+@dataclass(frozen=True, eq=False)
 class Outcome(Generic[Response]):
     """Either a response or a failure. `age_s` is set when the response was paid for by an earlier call."""
 
     provider: str
     response: Response | None = None
     failure: Failure | None = None
+    obstacle: Obstacle | None = None
     cost_usd: float = 0
     unpriced: bool = False
     age_s: float | None = None
     paused: bool = False
+
+
+def clock() -> float:
+    return asyncio.get_running_loop().time()
+
+
+def deadline_after(default_s: float, settings: Settings, timeout_s: float | None = None) -> float:
+    """When a tool call that starts now must end. The owner's setting replaces the default; a caller may shorten it."""
+    seconds = settings.request_timeout_ms / 1000 if settings.request_timeout_ms else default_s
+    return clock() + min(seconds, timeout_s or seconds)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING
 
-from searchweave.contract.errors import CutShort, Kind, ProviderError
+from searchweave.contract.errors import CutShort, Kind, Obstacle, ProviderError
 from searchweave.contract.models import PARSING_ERRORS
 from searchweave.providers.plugin import describe
 
@@ -33,19 +33,22 @@ class Failure:
     message: str
     retry_after: float | None = None
     maybe_billed: bool = False  # The service may have done the work, though we have nothing to show for it.
+    obstacle: Obstacle | None = None
 
     @property
     def retryable(self) -> bool:
-        return self.kind in ("timeout", "network", "server", "rate_limit")
+        is_passing_fault = self.kind == "bad_reply" and self.retry_after is not None
+        return is_passing_fault or self.kind in ("timeout", "network", "server", "rate_limit")
 
 
 def classify(error: BaseException, base_url_variable: str, now: float) -> Failure:
-    """The message is neither redacted nor clipped, and must be redacted first."""
+    """The message may still hold a key, so redact it before it is clipped or shown."""
     import httpx
 
     match error:
         case ProviderError():
-            return Failure(error.kind, str(error.message), _seconds(error.retry_after), error.kind == "bad_reply")
+            billed = error.kind == "bad_reply"
+            return Failure(error.kind, str(error.message), _seconds(error.retry_after), billed, error.obstacle)
         case CutShort():
             return Failure("network", "the connection broke in the middle of the reply", maybe_billed=True)
         case httpx.HTTPStatusError():
@@ -54,16 +57,23 @@ def classify(error: BaseException, base_url_variable: str, now: float) -> Failur
             return Failure("timeout", "timed out while connecting")
         case httpx.TimeoutException() | TimeoutError():
             return Failure("timeout", "timed out", maybe_billed=True)
-        case httpx.UnsupportedProtocol() | httpx.InvalidURL() | httpx.LocalProtocolError():
+        case httpx.UnsupportedProtocol() | httpx.InvalidURL():
+            return Failure("rejected", f"the request could not be formed: {error}; check {base_url_variable}")
+        case httpx.LocalProtocolError():
             return Failure("rejected", f"the request could not be formed: {error}")
         case httpx.TransportError() | OSError():
             return Failure("network", _network_message(error, through_proxy=isinstance(error, httpx.ProxyError)))
         case httpx.DecodingError():
             return Failure("bad_reply", str(error), maybe_billed=True)
-        case _ if isinstance(error, PARSING_ERRORS):
+        case _ if isinstance(error, PARSING_ERRORS) or _is_bad_xml(error):
             return Failure("bad_reply", f"its reply could not be read ({describe(error)})", maybe_billed=True)
         case _:
             return Failure("internal", f"the plugin raised {describe(error)}")
+
+
+def _is_bad_xml(error: BaseException) -> bool:
+    """By the exception's module, since the XML parsers have no base class in common."""
+    return any(kind.__module__.startswith(("xml.", "lxml.", "defusedxml.")) for kind in type(error).__mro__)
 
 
 def _from_status(response: httpx.Response, base_url_variable: str, now: float) -> Failure:

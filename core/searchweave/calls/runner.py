@@ -47,7 +47,7 @@ class HookRunner:
             self._clients[provider] = client(provider.settings.base_url, self._user_agent, self._tls, self._proxies)
         return self._clients[provider]
 
-    async def send(self, call: Call[Response], seconds: float) -> tuple[Response, str] | Failure:
+    async def run(self, call: Call[Response], seconds: float) -> tuple[Response, str] | Failure:
         """The response and its JSON, or what went wrong."""
         provider = call.provider
         hook = getattr(provider.plugin.hooks, call.capability)
@@ -87,6 +87,7 @@ class HookRunner:
         return tls_context(self._settings.ca_bundle)
 
     def _cleaned(self, response: Response) -> tuple[Response, str]:
+        """The response with every key masked, and its JSON."""
         try:
             original = response.model_dump_json(warnings="error")
         except ValueError:  # Most likely half of a surrogate pair, from a text that was cut in UTF-16.

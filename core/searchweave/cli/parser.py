@@ -29,7 +29,7 @@ def dispatch(console: Console) -> int:
     cache.command()(usage.clear)
     app.add_typer(cache, name="cache")
     try:
-        with redirect_stdout(console.out if "--help" in arguments else sys.stderr):
+        with redirect_stdout(console.out if "--help" in _before_dashes(arguments) else sys.stderr):
             app(arguments, prog_name="searchweave", obj=console)
     except SystemExit as end:
         return int(end.code or 0)
@@ -57,12 +57,17 @@ def _group(about: str) -> typer.Typer:
     return typer.Typer(help=about, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
 
+def _before_dashes(arguments: list[str]) -> list[str]:
+    return arguments[: arguments.index("--")] if "--" in arguments else arguments
+
+
 def _in_one_spelling(arguments: list[str]) -> list[str]:
     """`-h` is not left to the parser, which would find one inside a word such as `-site:github.com`."""
-    arguments = ["--help" if argument == "-h" else argument for argument in arguments]
+    flags = _before_dashes(arguments)
+    arguments[: len(flags)] = ["--help" if flag == "-h" else flag for flag in flags]
     first, rest = arguments[0], arguments[1:]
     if first == "help":
-        return [*rest, "--help"]
+        return [*_before_dashes(rest), "--help"]
     if first == "version":
         return ["--version"]
     is_for_serve = first.startswith("-") and first not in ("--help", "--version", "-v", "--instructions")

@@ -1,13 +1,13 @@
 """The core's settings. Each is the variable `SEARCHWEAVE_<NAME>`, or `<name>` in the config file."""
 
 import os
-import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, field_validator
 
 from searchweave.contract.hosts import host_entry
+from searchweave.contract.text import split_list
 
 PREFIX = "SEARCHWEAVE_"
 # Also read without the prefix, as the servers that this one replaces spelt them.
@@ -24,12 +24,10 @@ def typed_path(text: str) -> Path:
 
 def names_in(value: Any) -> Any:
     """The lower-case entries of a list, or of text that has commas or spaces between them."""
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        value = ",".join(value)
-    if not isinstance(value, str):
+    items = split_list(value, r"\s,;") if isinstance(value, str) else value
+    if not (isinstance(items, list) and all(isinstance(item, str) for item in items)):
         return value
-    value = re.sub(r"""^\[\s*(["'].*)\]$""", r"\1", value.strip())
-    return list(dict.fromkeys(re.findall(r"""[^\s,;"']+""", value.lower())))
+    return list(dict.fromkeys(split_list(",".join(items).lower(), r"\s,;")))
 
 
 Names = Annotated[list[str], BeforeValidator(names_in)]

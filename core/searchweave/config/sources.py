@@ -11,7 +11,7 @@ from pydantic import AliasChoices, BaseModel, SecretStr, ValidationError
 
 from searchweave.config.settings import PREFIX, UNPREFIXED, Settings, typed_path
 from searchweave.contract.errors import ConfigError, did_you_mean, first_complaint
-from searchweave.contract.text import one_line
+from searchweave.contract.text import one_line, split_list
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -42,9 +42,9 @@ class Config:
         import tomllib
 
         try:
-            return cls(environ, path, _anchored(_lower_keys(tomllib.loads(text), path), path))
+            return cls(environ, path, _with_absolute_paths(_lower_keys(tomllib.loads(text), path), path))
         except tomllib.TOMLDecodeError as error:
-            raise ConfigError(f"{path} is not valid TOML: {_located(str(error), text)}") from None
+            raise ConfigError(f"{path} is not valid TOML: {_explain_syntax_error(str(error), text)}") from None
 
     def read(self, model: type[Model], provider: str | None = None) -> Model:
         found = {field: each for field in model.model_fields if (each := self.find(model, field, provider))}
@@ -142,6 +142,7 @@ def _other_variables(model: type[BaseModel], field: str, provider: str | None) -
 
 
 def _shaped(found: Found, annotation: Any) -> Any:
+    """A value in the form that its field takes: a key as clean text, and a list split into its items."""
     types = [get_origin(each) or each for each in (annotation, *get_args(annotation))]
     if SecretStr in types:
         if not isinstance(secret := found.value, str):
@@ -149,9 +150,7 @@ def _shaped(found: Found, annotation: Any) -> Any:
         if not (secret.isascii() and secret.isprintable()):
             raise ConfigError(f"{found.origin}: it holds a line break or a character that is not ASCII; paste it again")
         return secret
-    if list in types and isinstance(found.value, str) and not found.value.startswith("["):
-        return [item.strip() for item in found.value.split(",") if item.strip()]
-    return found.value
+    return split_list(found.value) if list in types and isinstance(found.value, str) else found.value
 
 
 def _lower_keys(table: dict[str, Any], path: Path) -> dict[str, Any]:
@@ -163,7 +162,7 @@ def _lower_keys(table: dict[str, Any], path: Path) -> dict[str, Any]:
     return lowered
 
 
-def _anchored(file: dict[str, Any], config: Path) -> dict[str, Any]:
+def _with_absolute_paths(file: dict[str, Any], config: Path) -> dict[str, Any]:
     """A relative path starts at the config file, since each client runs the server in a folder of its own."""
     for field in ("ca_bundle", "store"):
         path = tidy(value) if isinstance(value := file.get(field), str) else ""
@@ -174,7 +173,7 @@ def _anchored(file: dict[str, Any], config: Path) -> dict[str, Any]:
     return file
 
 
-def _located(complaint: str, text: str) -> str:
+def _explain_syntax_error(complaint: str, text: str) -> str:
     """The parser's complaint with its line, and the likely slip. The line is not quoted, as it may hold a key."""
     lines = text.rstrip("\r\n").split("\n")
     complaint = complaint.replace("at end of document", f"at line {len(lines)}")

@@ -11,7 +11,6 @@ from urllib.parse import unquote, urlsplit
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _NAME = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
-_PLAIN_ORIGIN = re.compile(r"(https?)://((?:[a-z0-9-]{1,40}\.){1,5}[a-z]{2,20})/")
 _PRIVATE_SUFFIXES = (".local", ".internal", ".localhost", ".localdomain", ".lan", ".home.arpa", ".corp", ".intranet")
 # IPv4-compatible, IPv4-mapped, SIIT and NAT64 addresses all end in the IPv4 address that they stand for.
 _IPV4_CARRIERS = [IPv6Network(prefix) for prefix in ("::/96", "::ffff:0:0/96", "::ffff:0:0:0/96", "64:ff9b::/96")]
@@ -27,8 +26,6 @@ class Host:
     @classmethod
     def of(cls, url: str) -> Self:
         """The host of an http or https URL. Anything else is a `ValueError`."""
-        if (plain := _PLAIN_ORIGIN.match(url)) and url.isprintable():  # Nearly all are, and every hit is checked.
-            return cls(plain[2], _DEFAULT_PORTS[plain[1]])
         parts = urlsplit(url)
         host = parts.hostname
         # Parsers disagree on backslashes and controls, so another one might see another host than we do.

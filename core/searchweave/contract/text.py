@@ -1,8 +1,10 @@
-"""Making outside text safe to encode, print and embed."""
+"""Small operations on text: making it safe to print, cutting it, splitting it, and writing quantities."""
 
+import json
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 # Controls other than tab and line ends, and the marks that reorder a line.
@@ -39,11 +41,19 @@ def clip(text: str, limit: int) -> str:
 
 def one_line(text: str, limit: int = 500) -> str:
     """Inert text on one line, of at most `limit` characters."""
-    line = text.replace("\n\n", " ").replace("\n", " ")
-    if "  " not in line and line.isprintable():  # As most text is, and splitting it into words is slow.
-        return clip(line.strip(), limit)
-    line = clip(" ".join(line.split()), limit)
+    line = clip(" ".join(text.split()), limit)
     return line if line.isprintable() else inert(line)
+
+
+def split_list(text: str, separators: str = ",") -> list[Any]:
+    """The items of a list that was typed as text: as JSON, or between any of the `separators`."""
+    text = text.strip()
+    if text.startswith("[") and not re.match(r"\[[\da-fA-F.]*:", text):  # An IPv6 address has brackets too.
+        with suppress(ValueError, RecursionError):
+            return list(json.loads(text if '"' in text else text.replace("'", '"')))
+        text = text[1:-1] if text.endswith("]") else text
+    items = (item.strip().strip("\"'") for item in re.split(f"[{separators}]", text))
+    return [item for item in items if item]
 
 
 def counted(number: int, noun: str) -> str:

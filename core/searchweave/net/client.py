@@ -4,28 +4,23 @@ import asyncio
 import ssl
 import sys
 import time
-import zlib
 from collections import defaultdict, deque
-from collections.abc import AsyncIterator, Callable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
 from http.cookiejar import CookieJar
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import httpx
 
-from searchweave.contract.errors import CutShort, ProviderError
+from searchweave.net.body import Body
 from searchweave.net.proxies import Proxies
 
-MAX_BODY_BYTES = 32 * 2**20
 HOSTS_PER_POOL = 4
 KEEP_ALIVE_S = 60
 # Shorter than an attempt, so that a request that was never sent is told from one that may have been billed.
 CONNECT_TIMEOUT_S = 4
 # The same for the whole way through a proxy, whose handshake httpcore would await for ever.
 PROXY_TIMEOUT_S = 7
-
-_parsed = lru_cache(maxsize=64)(httpx.URL)
 
 
 def tls_context(ca_bundle: Path | None) -> ssl.SSLContext:
@@ -47,7 +42,7 @@ def tls_context(ca_bundle: Path | None) -> ssl.SSLContext:
 
 def client(base_url: str, user_agent: str, tls: ssl.SSLContext, proxies: Proxies) -> httpx.AsyncClient:
     """A client that keeps no cookie, follows no redirect and leaves deadlines to its caller."""
-    return _Client(
+    return httpx.AsyncClient(
         base_url=base_url,
         headers={"User-Agent": user_agent, "Accept-Encoding": "gzip"},
         cookies=_NoCookies(),
@@ -55,15 +50,6 @@ def client(base_url: str, user_agent: str, tls: ssl.SSLContext, proxies: Proxies
         transport=_Pools(tls, proxies),
         trust_env=False,
     )
-
-
-class _Client(httpx.AsyncClient):
-    """httpx would parse each of an API's few addresses twice for every request."""
-
-    def build_request(self, method: str, url: httpx.URL | str, **options: Any) -> httpx.Request:
-        if isinstance(url, str) and url.startswith("/") and not url.startswith("//"):
-            url = _parsed(f"{self.base_url}".rstrip("/") + url)
-        return super().build_request(method, url, **options)
 
 
 class _NoCookies(CookieJar):
@@ -158,7 +144,7 @@ class _Pools(httpx.AsyncBaseTransport):
             raise
         assert isinstance(response.stream, httpx.AsyncByteStream)
         encoding = response.headers.pop("Content-Encoding", "")
-        response.stream = _Body(response.stream, encoding, lambda: idle.append(_Idle(pool, time.monotonic())))
+        response.stream = Body(response.stream, encoding, lambda: idle.append(_Idle(pool, time.monotonic())))
         return response
 
     def _new_pool(self, proxy: str | None) -> httpx.AsyncHTTPTransport:
@@ -166,40 +152,3 @@ class _Pools(httpx.AsyncBaseTransport):
         # httpcore refuses a TLS context for a proxy that does not use TLS.
         via = proxy and httpx.Proxy(proxy, ssl_context=self._tls if proxy.startswith("https:") else None)
         return httpx.AsyncHTTPTransport(verify=self._tls, limits=limits, proxy=via or None)
-
-
-class _Body(httpx.AsyncByteStream):
-    """A body that is inflated a little at a time, since httpx would inflate a bomb before anyone could count it."""
-
-    def __init__(self, raw: httpx.AsyncByteStream, encoding: str, on_close: Callable[[], None]) -> None:
-        self._raw = raw
-        self._encoding = encoding.strip().lower()
-        self._on_close = on_close
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        size = 0
-        try:
-            async for chunk in self._raw if self._encoding in ("", "identity") else self._inflated():
-                size += len(chunk)
-                if size > MAX_BODY_BYTES:
-                    raise ProviderError("bad_reply", f"the reply was cut off at {MAX_BODY_BYTES >> 20} MiB")
-                yield chunk
-        except httpx.TransportError as error:
-            raise CutShort from error
-
-    async def _inflated(self) -> AsyncIterator[bytes]:
-        inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
-        try:
-            async for chunk in self._raw:
-                while chunk and not inflater.eof:
-                    yield inflater.decompress(chunk, 2**20)
-                    chunk = inflater.unconsumed_tail
-            yield inflater.flush()
-        except zlib.error as error:
-            raise httpx.DecodingError(f"the body is not valid gzip (its encoding is {self._encoding})") from error
-
-    async def aclose(self) -> None:
-        try:
-            await self._raw.aclose()
-        finally:
-            self._on_close()

@@ -9,6 +9,7 @@ from ipaddress import ip_address, ip_network
 from typing import Self
 from urllib.parse import quote, unquote, urlsplit
 
+from searchweave.config.settings import names_in
 from searchweave.config.sources import is_unset, tidy
 from searchweave.contract.errors import ConfigError
 from searchweave.contract.hosts import ascii_host
@@ -30,8 +31,8 @@ class Proxies:
         else:
             schemes = [scheme for scheme in ("http", "https", "all") if scheme in system]
             by_scheme = {scheme: _proxy_url(system[scheme], f"{scheme.upper()}_PROXY") for scheme in schemes}
-        entries = [*no_proxy, *re.split(r"[,;\s]+", system.get("no", ""))]
-        return cls(by_scheme, tuple(entry.lower() for entry in entries if entry))
+        entries = [*no_proxy, *names_in(system.get("no", ""))]
+        return cls(by_scheme, tuple(entries))
 
     def for_url(self, url: str) -> str | None:
         parts = urlsplit(url)

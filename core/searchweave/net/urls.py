@@ -17,24 +17,6 @@ _SECRET_NAME = re.compile(
 _MAYBE_SECRET = ("key", "code", "sign", "ticket", "rlkey")
 _SECRET_CHARS = 20
 
-_WITH_SCHEME = re.compile(r"""(?i)["'<]?https?://""")
-_BARE_HOST = re.compile(
-    r"""(?i)["'<]?([\w-]{1,63}\.){1,9}(?!(html?|php|aspx?|pdf|docx?|js)\b)[a-z]{2,}(:\d+)?([/"'>]|$)"""
-)
-
-
-def split_urls(text: str) -> list[str]:
-    """A comma or a space may be part of a URL, so it separates only where another URL plainly begins."""
-    first, *rest = re.split(r"([\s,]+)", re.sub(r"""(?s)^\[\s*(["'].*)\]$""", r"\1", text).strip())
-    urls = [[first]] if first else []
-    for gap, piece in zip(rest[::2], rest[1::2], strict=True):
-        is_listed = not urls or "\n" in gap or ", " in gap or not _WITH_SCHEME.match(urls[-1][0])
-        if not urls or _WITH_SCHEME.match(piece) or (is_listed and _BARE_HOST.match(piece)):
-            urls.append([piece])
-        elif piece:
-            urls[-1] += gap, piece
-    return ["".join(parts) for parts in urls]
-
 
 def parse_url(text: str) -> str:
     """An http or https URL, from one with no scheme or with quotes or brackets around it. Else a `ValueError`."""
@@ -63,7 +45,7 @@ def why_private(url: str, private_hosts: Sequence[str]) -> str | None:
 
 
 def why_private_within(text: str, private_hosts: Sequence[str]) -> str | None:
-    """The same for the URLs in a search. One such as http://localhost:3000 tells a search provider nothing."""
+    """The same for the URLs in a search. A mere local address, such as http://localhost:3000, is no secret there."""
     for url in re.findall(r"""(?i)https?://[^\s"'<>]+""", text):
         with suppress(ValueError):
             if why := _why_secret(url, private_hosts):

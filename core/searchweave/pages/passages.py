@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 GAP = "\n\n[…]\n\n"
@@ -79,7 +80,8 @@ class Passages:
             passage = self._text[span.start : span.end]
             terms = _terms(passage)
             lengths.append(len(terms))
-            terms += [each for each in self._characters for _ in range(passage.count(each))]  # These have no pair.
+            # The page is indexed by pairs of characters, so a lone one in the query is counted apart.
+            terms += [each for each in self._characters for _ in range(passage.count(each))]
             matches.append(Counter(filter(self._terms.__contains__, terms)))
         holding = Counter(term for counts in matches for term in counts)
         rarity = {term: math.log(1 + (len(spans) - count + 0.5) / (count + 0.5)) for term, count in holding.items()}
@@ -94,16 +96,21 @@ class Passages:
         ]
 
 
+@lru_cache(maxsize=2**14)
+def _stem(word: str) -> str:
+    import Stemmer
+
+    return str(Stemmer.Stemmer("english", 0).stemWord(word))  # A stemmer cannot be shared between threads.
+
+
 def _terms(text: str) -> list[str]:
-    """Words without their commonest English endings; scripts that have no spaces go by pairs of characters."""
+    """English word stems; scripts that have no spaces go by pairs of characters."""
     terms = []
     for word, run in _WORD.findall(unicodedata.normalize("NFKC", text).casefold()):
         if run:
             terms += [run[index : index + 2] for index in range(max(len(run) - 1, 1))]
-        elif len(word) > 3:
-            terms.append(word.removesuffix("s").removesuffix("ing").removesuffix("ed").removesuffix("e") or word)
         else:
-            terms.append(word)
+            terms.append(_stem(word))
     return terms
 
 

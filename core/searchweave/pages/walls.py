@@ -3,6 +3,8 @@
 import re
 from functools import cache
 
+from searchweave.contract.errors import Obstacle
+
 SAMPLE_CHARS = 20_000
 # Sizes are in UTF-8 bytes without menus and link targets, which makes Chinese and English comparable.
 LONGEST_WALL = 2500
@@ -10,10 +12,17 @@ LONGEST_NOTICE_SENTENCE = 260
 # A page that has this much of its own to say, for each notice in it, is real.
 PROSE_PER_NOTICE = 160
 
-GARBLED = "binary or garbled text"
-CONSENT = "a consent wall"
-_NOTICES = {
-    "a bot check": (
+DESCRIPTIONS: dict[Obstacle, str] = {
+    "bot_check": "a bot check",
+    "consent": "a consent wall",
+    "login": "a login wall",
+    "needs_scripts": "a shell that needs JavaScript",
+    "gone": "a 'not found' page",
+    "garbled": "binary or garbled text",
+    "no_text": "no text",
+}
+_NOTICES: dict[Obstacle, str] = {
+    "bot_check": (
         r"just a moment(\.\.\.|…|$)|attention required|pardon our interruption|access to this page has been denied"
         r"|checking (your browser|if the site connection)|(verify|verifying|confirm|prove)( that)? you('re| are)"
         r" (a human|human|not a (ro)?bot)|^are you a (robot|human)|unusual (traffic|activity) from your"
@@ -27,26 +36,26 @@ _NOTICES = {
         r"|[环環]境[异異]常|([访訪][问問]|[请請]求)([过過][于於]|太)[频頻]繁|[拖滑][动動].{0,4}滑[块塊]"
         r"|([验驗][证證]|[确確][认認])[您你](是否)?(是真人|是人[类類]|不是[机機]器人)|正在[检檢]查[您你]的[浏瀏][览覽]器"
     ),
-    CONSENT: (
+    "consent": (
         r"before you continue to|we (value|care about) your privacy|(we|this (web)?site) uses? cookies"
         r"|accept (all )?cookies|cookie (consent|preferences|settings)|我[们們]使用\s*cookie|接受(所有|全部)\s*cookie"
         r"|本[网網]站使用\s*cookie"
     ),
-    "a login wall": (
+    "login": (
         r"(sign|log) ?in (or \w+( \w+){0,2} )?to (continue|view|see|read|access)|please (sign|log) ?in\b"
         r"|you (must|need to) (be (logged|signed) in|(log|sign) ?in)|subscribe to (continue|read|unlock)"
         r"|for (subscribers|members) only|^forgot (your )?(password|email)\?$"
         r"|^(login|sign.in) required|[请請]先?登[录錄入]"
         r"|登[录錄入][后後].{0,6}(查看|[继繼][续續]|[阅閱][读讀]|[访訪][问問])"
     ),
-    "a shell that needs JavaScript": (
+    "needs_scripts": (
         r"(please|you need to|you must) (enable|turn on) (javascript|js)\b"
         r"|enable javascript (and cookies )?to (continue|run|use|view)"
         r"|javascript is (disabled|required|not (available|enabled))|(site|page|app|application) requires javascript"
         r"|your browser does(n't| not) support javascript|without javascript enabled|^loading\W*$"
         r"|([请請]|需要).{0,8}(启用|啟用|开启|開啟).{0,8}javascript|^(正在)?加[载載]中?\W*$"
     ),
-    "a 'not found' page": (
+    "gone": (
         r"^\W*(error )?404( error)?\W*((page |file )?not found\W*)?($| [|·–-] )"
         r"|^(oops\W+)?(page )?not found\W*($| [|·–-] )"
         r"|(the|this|that) (requested )?(page|url|content|article)( you.{0,30})? (could not|couldn't|cannot|can't"
@@ -68,11 +77,13 @@ _SMALL_PRINT = (
 )
 
 
-def detect_wall(content: str, title: str = "") -> str | None:
+def detect_wall(content: str, title: str = "") -> Obstacle | None:
     """What the text seems to be, if not the page."""
+    if not content or content.isspace():
+        return "no_text"
     sample = content[:SAMPLE_CHARS]
     if _is_garbled(sample):
-        return GARBLED
+        return "garbled"
     if len(content) > SAMPLE_CHARS or "```" in sample:
         return None
     text = re.sub(r"\]\([^()\s]*\)|https?://\S+|[\[\]#*_`>]", "", re.sub(_MENU_LINE, "", sample))
@@ -90,7 +101,7 @@ def detect_wall(content: str, title: str = "") -> str | None:
     size = sum(
         len(each.encode()) for each in prose if not (re.search(_ADDRESS, each) and re.search(_SMALL_PRINT, each))
     )
-    if set(found) == {CONSENT} and size and not _notice(title.lower()) and _comes_first(prose[0], sentences):
+    if set(found) == {"consent"} and size and not _notice(title.lower()) and _comes_first(prose[0], sentences):
         return None  # A banner below the page's own words hides nothing.
     weight = len(found) + bool(_notice(title.lower()))
     return found[0] if size < PROSE_PER_NOTICE * weight else None
@@ -100,7 +111,7 @@ def _comes_first(sentence: str, sentences: list[str]) -> bool:
     return not any(map(_notice, sentences[: sentences.index(sentence)])) and not re.search(_SMALL_PRINT, sentence)
 
 
-def _notice(sentence: str) -> str | None:
+def _notice(sentence: str) -> Obstacle | None:
     if len(sentence.encode()) > LONGEST_NOTICE_SENTENCE:
         return None
     own_words = re.sub(_REPORTED, "it", sentence)
@@ -108,7 +119,7 @@ def _notice(sentence: str) -> str | None:
 
 
 @cache
-def _patterns() -> list[tuple[str, re.Pattern[str]]]:
+def _patterns() -> list[tuple[Obstacle, re.Pattern[str]]]:
     return [(name, re.compile(pattern)) for name, pattern in _NOTICES.items()]
 
 

@@ -8,6 +8,7 @@ from typing import Literal
 
 from searchweave.config.sources import Config, variable
 from searchweave.contract.errors import ConfigError
+from searchweave.contract.hosts import Host
 from searchweave.contract.models import ProviderSettings
 from searchweave.providers.plugin import BrokenPlugin, Capability, Plugin, describe, register
 
@@ -25,6 +26,10 @@ class UsableProvider:
     settings: ProviderSettings
     keyless: bool
     entry_point: metadata.EntryPoint
+
+    @property
+    def is_local(self) -> bool:
+        return self.plugin.declaration.local
 
 
 @dataclass(frozen=True)
@@ -96,7 +101,16 @@ def _configure(entry_point: metadata.EntryPoint, plugin: Plugin, config: Config)
         return InstalledProvider(name, entry_point, "unconfigured", " and ".join(map(remedy, missing)), plugin)
     keyless = plugin.declaration.keyless and not config.find(model, "api_key", name)
     provider = UsableProvider(name, plugin, config.read(model, name), keyless, entry_point)
+    if (found := config.find(model, "base_url", name)) and _has_bad_ip_address(provider.settings.base_url):
+        reason = f"{found.origin}: an IP address is four numbers from 0 to 255, with no leading zeros"
+        return InstalledProvider(name, entry_point, "broken", reason, plugin)
     if keyless:
         reason = f"used only when named; {remedy('api_key')} to use it by default"
         return InstalledProvider(name, entry_point, "keyless", reason, plugin, provider)
     return InstalledProvider(name, entry_point, "ready", None, plugin, provider)
+
+
+def _has_bad_ip_address(url: str) -> bool:
+    """Whether the host is an IPv4 address that httpx would refuse."""
+    host = Host.of(url or "http://unset")
+    return bool(re.fullmatch(r"\d+(\.\d+){3}", host.name)) and str(host.address) != host.name

@@ -1,9 +1,10 @@
 """One provider's hooks, checked before anything calls them."""
 
 import inspect
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import pluggy
 from pydantic import BaseModel, PydanticUserError, ValidationError
@@ -22,6 +23,14 @@ CHEAPEST = "cheapest"
 
 class BrokenPlugin(Exception):
     """The message tells the plugin's author what to change."""
+
+
+class Options(NamedTuple):
+    """One provider's own arguments in a tool call. A `complaint` about them matters only if it is asked."""
+
+    given: Mapping[str, Any]
+    model: BaseModel | None = None
+    complaint: str | None = None
 
 
 @dataclass(frozen=True)

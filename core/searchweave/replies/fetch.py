@@ -1,12 +1,14 @@
 """Fetched pages, and the URLs that nobody could read, as text and as JSON."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from searchweave.contract.text import clip, counted
-from searchweave.fetch.chain import FetchOutcome
+from searchweave.fetch.chain import PageOutcome
+from searchweave.fetch.run import FetchOutcome
 from searchweave.pages.cursors import Page
-from searchweave.replies.notes import outcome_notes
+from searchweave.pages.walls import DESCRIPTIONS
+from searchweave.replies.models import FetchedPage, FetchReply, ProviderFailure
+from searchweave.replies.notes import keyless_notes, outcome_notes
 from searchweave.replies.parts import Entry, Renderer, Sizes, failure_data, label, page_data, page_text
 
 TITLE_CHARS = 300
@@ -25,15 +27,14 @@ class PageEntry(Entry):
         lines = [f"{self._number}. {title}", f"   {label(page.url, sizes.label_chars)}", f"   via {page.provider}"]
         return "\n".join([*(lines if page.url else []), *page_text(page, sizes)])
 
-    def data(self, sizes: Sizes) -> dict[str, Any]:
-        page = self.page
-        title = clip(page.title, min(TITLE_CHARS, sizes.label_chars))
-        labels = {"url": clip(page.url, sizes.label_chars), "title": title, "provider": page.provider}
-        return labels | page_data(page, sizes)
+    def data(self, sizes: Sizes) -> FetchedPage:
+        page, (content, pagination) = self.page, page_data(self.page, sizes)
+        url, title = clip(page.url, sizes.label_chars), clip(page.title, min(TITLE_CHARS, sizes.label_chars))
+        return FetchedPage(url=url, title=title, provider=page.provider, content=content, pagination=pagination)
 
 
 class UnreadEntry(Entry):
-    def __init__(self, reading: FetchOutcome) -> None:
+    def __init__(self, reading: PageOutcome) -> None:
         self._url = reading.url
         self._failures = [(outcome.provider, outcome.failure) for outcome in reading.outcomes if outcome.failure]
 
@@ -45,9 +46,9 @@ class UnreadEntry(Entry):
         ]
         return "\n".join([f"Failed: {label(self._url, sizes.label_chars)}", *reasons])
 
-    def data(self, sizes: Sizes) -> list[dict[str, Any]]:
+    def data(self, sizes: Sizes) -> list[ProviderFailure]:
         url, failures = clip(self._url, sizes.label_chars), self._failures[: max(sizes.remarks, 1)]
-        return [{"url": url, **failure_data(provider, failure, sizes)} for provider, failure in failures]
+        return [failure_data(provider, failure, sizes, url) for provider, failure in failures]
 
 
 class FetchRenderer(Renderer):
@@ -57,13 +58,13 @@ class FetchRenderer(Renderer):
     least_entries = 1
     least_page_chars = 200
 
-    def __init__(self, pages: Sequence[Page], readings: Sequence[FetchOutcome], notes: list[str]) -> None:
-        """`readings` are empty when the page comes from a cursor."""
-        self._pages = [PageEntry(number, page) for number, page in enumerate(pages, 1)]
-        self._unread = [UnreadEntry(reading) for reading in readings if not reading.source]
+    def __init__(self, fetched: FetchOutcome, notes: list[str]) -> None:
+        self._pages = [PageEntry(number, page) for number, page in enumerate(fetched.pages, 1)]
+        self._unread = [UnreadEntry(read) for read in fetched.reads if not read.source]
         entries = [*self._pages, *self._unread]
-        cost = sum(outcome.cost_usd for reading in readings for outcome in reading.outcomes)
-        super().__init__(entries, len(entries), [*_page_notes(pages, readings), *notes], cost)
+        outcomes = [outcome for read in fetched.reads for outcome in read.outcomes]
+        notes = [*_page_notes(fetched.pages, fetched.reads), *notes, *keyless_notes(fetched.providers, outcomes)]
+        super().__init__(entries, len(entries), notes, outcomes)
 
     @property
     def failed(self) -> bool:
@@ -77,15 +78,13 @@ class FetchRenderer(Renderer):
         failures = f", and {len(self._unread)} failed" if self._unread else ""
         return f"Fetched {counted(len(self._pages), 'page')}{failures}"
 
-    def data(self, sizes: Sizes) -> dict[str, Any]:
-        unread = self._unread[: max(sizes.entries - len(self._pages), 0)]
-        return {
-            "pages": [entry.data(sizes) for entry in self._pages[: sizes.entries]],
-            "failures": [failure for entry in unread for failure in entry.data(sizes)],
-        }
+    def data(self, sizes: Sizes, notes: list[str], next_cursor: str | None) -> FetchReply:
+        pages = [entry.data(sizes) for entry in self._pages[: sizes.entries]]
+        failures = [failure for entry in self._unread[: sizes.entries - len(pages)] for failure in entry.data(sizes)]
+        return FetchReply(pages=pages, failures=failures, notes=notes, cost_usd=self.cost_usd, next_cursor=next_cursor)
 
 
-def _page_notes(pages: Sequence[Page], readings: Sequence[FetchOutcome]) -> list[str]:
+def _page_notes(pages: Sequence[Page], readings: Sequence[PageOutcome]) -> list[str]:
     """A note that holds for several pages is given once."""
     numbers: dict[str, list[str]] = {}
     read = [reading for reading in readings if reading.source]
@@ -98,9 +97,9 @@ def _page_notes(pages: Sequence[Page], readings: Sequence[FetchOutcome]) -> list
     return [f"page{'s' * (len(numbers[note]) > 1)} {', '.join(numbers[note])}: {note}" for note in notes]
 
 
-def _notes_on(page: Page, reading: FetchOutcome) -> Iterator[str]:
-    if reading.wall:
-        yield f"warning: the text looks like {reading.wall}, not the page itself; no provider gave better"
+def _notes_on(page: Page, reading: PageOutcome) -> Iterator[str]:
+    if reading.source and (obstacle := reading.source.obstacle):
+        yield f"warning: the text looks like {DESCRIPTIONS[obstacle]}, not the page itself; no provider gave better"
     for outcome in reading.outcomes:
         yield from outcome_notes(outcome)
     if page.passages and not page.passages.any_match:

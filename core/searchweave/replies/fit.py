@@ -1,14 +1,13 @@
 """Fitting a reply to its size limit, and saving whatever it cannot hold."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
 from searchweave.contract.text import counted, dollars
 from searchweave.pages.cursors import Cursors, Page
-from searchweave.replies.parts import SNIPPET_CHARS, Entry, Renderer, Sizes, label
+from searchweave.replies.parts import SNIPPET_CHARS, Entry, Renderer, Reply, Sizes, label
 from searchweave.store.backend import StoreError
 
 NOTE_CHARS = 700
@@ -17,19 +16,7 @@ USEFUL_SNIPPET_CHARS = 160
 LEAST_LABEL_CHARS = 30
 
 
-@dataclass(frozen=True)
-class Reply:
-    """`data` is set when JSON was asked for, and `text` is then that JSON."""
-
-    text: str
-    data: dict[str, Any] | None = None
-    is_error: bool = False
-    providers: tuple[str, ...] = ()
-    cost_usd: float = 0
-    unreachable: str | None = None  # Why, if the network kept a search from its provider.
-
-
-async def finish(renderer: Renderer, cursors: Cursors, max_chars: int, limit: int | None, as_json: bool) -> Reply:
+async def fit_and_save(renderer: Renderer, cursors: Cursors, max_chars: int, limit: int | None, as_json: bool) -> Reply:
     """The fullest reply within `limit` bytes. Every cursor in it is readable by the time it is returned."""
     whole = Sizes(renderer.asked, max_chars, cursors.expiry(), cursors.store.trouble)
     fitting = _Fitting(renderer, whole, limit, as_json)
@@ -39,11 +26,9 @@ async def finish(renderer: Renderer, cursors: Cursors, max_chars: int, limit: in
             await cursors.save(unsaved, whole.expires_at)
         except StoreError as error:
             _, reply = _Fitting(renderer, replace(whole, no_cursors=str(error)), limit, as_json).fit()
-    return replace(reply, is_error=renderer.failed, cost_usd=renderer.cost_usd)
-
-
-def as_compact_json(data: dict[str, Any]) -> str:
-    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    providers = tuple(dict.fromkeys(outcome.provider for outcome in renderer.outcomes if outcome.provider))
+    failures = tuple(outcome.failure for outcome in renderer.outcomes if outcome.failure)
+    return replace(reply, is_error=renderer.failed, providers=providers, cost_usd=renderer.cost_usd, failures=failures)
 
 
 class _Fitting:
@@ -58,7 +43,7 @@ class _Fitting:
 
     def fit(self) -> tuple[Sizes, Reply]:
         limit = self._limit
-        sizes = self._in_proportion(limit) if limit else self._whole
+        sizes = self._with_short_labels(limit) if limit else self._whole
         reply = self._render(sizes)
         if not limit or len(reply.text.encode()) <= limit:
             return sizes, reply
@@ -76,7 +61,7 @@ class _Fitting:
             pages.append(self._rest)
         return pages
 
-    def _in_proportion(self, limit: int) -> Sizes:
+    def _with_short_labels(self, limit: int) -> Sizes:
         """Notes, and the address of a page that has to be shown, must not crowd out what was asked for."""
         sizes = replace(self._whole, page_chars=min(self._whole.page_chars, limit))
         notes = sum(size <= limit // 3 for size in accumulate(len(note.encode()) for note in self._notes))
@@ -94,8 +79,8 @@ class _Fitting:
 
         least_page_chars = min(self._renderer.least_page_chars, sizes.page_chars)
         sizes = replace(sizes, snippet_chars=limit, remarks=min(sizes.remarks, limit))
-        # Each step: a field of the sizes, its least value, and its value for the later steps if not that.
-        for knob, least, afterwards in (
+        # Each step: the size to reduce, how far, and its value in the later steps if that was not enough.
+        for size, least, afterwards in (
             ("snippet_chars", SNIPPET_CHARS, SNIPPET_CHARS),
             ("page_chars", least_page_chars, least_page_chars),
             ("snippet_chars", 0, USEFUL_SNIPPET_CHARS),
@@ -104,9 +89,9 @@ class _Fitting:
             ("remarks", 0, None),
             ("page_chars", min(least_page_chars, 1), None),
         ):
-            if fitted := _largest(sizes, knob, least, fits):
+            if fitted := _largest(sizes, size, least, fits):
                 return fitted
-            sizes = _turned(sizes, knob, least if afterwards is None else afterwards)
+            sizes = _resized(sizes, size, least if afterwards is None else afterwards)
         return sizes
 
     def _render(self, sizes: Sizes) -> Reply:
@@ -121,8 +106,8 @@ class _Fitting:
         if left and not cursor:
             notes.append(f"{counted(left, f'more {renderer.noun}')} could not be shown")
         if self._as_json:
-            data = renderer.data(sizes) | {"notes": notes, "cost_usd": renderer.cost_usd, "next_cursor": cursor}
-            return Reply(as_compact_json(data), data)
+            data = renderer.data(sizes, notes, cursor)
+            return Reply(data.model_dump_json(), data)
         parts = [renderer.heading(sizes), *(entry.text(sizes) for entry in renderer.entries[: sizes.entries])]
         if cursor:
             parts.append(f'{counted(left, f"more {renderer.noun}")}: fetch(cursor="{cursor}")')
@@ -137,16 +122,16 @@ def _cut_pages(entries: Iterable[Entry], sizes: Sizes) -> Iterator[Page]:
             yield entry.page
 
 
-def _largest(sizes: Sizes, knob: str, least: int, fits: Callable[[Sizes], bool]) -> Sizes | None:
-    """The sizes with one knob turned down only as far as it takes, or None if `least` is not enough."""
-    low, high = least, getattr(sizes, knob)
-    if not fits(_turned(sizes, knob, low)):
+def _largest(sizes: Sizes, size: str, least: int, fits: Callable[[Sizes], bool]) -> Sizes | None:
+    """The sizes with one of them reduced only as far as it takes, or None if `least` is not enough."""
+    low, high = least, getattr(sizes, size)
+    if not fits(_resized(sizes, size, low)):
         return None
     while low < high:
         middle = (low + high + 1) // 2
-        low, high = (middle, high) if fits(_turned(sizes, knob, middle)) else (low, middle - 1)
-    return _turned(sizes, knob, low)
+        low, high = (middle, high) if fits(_resized(sizes, size, middle)) else (low, middle - 1)
+    return _resized(sizes, size, low)
 
 
-def _turned(sizes: Sizes, knob: str, value: Any) -> Sizes:
-    return replace(sizes, **{knob: value})
+def _resized(sizes: Sizes, size: str, value: Any) -> Sizes:
+    return replace(sizes, **{size: value})

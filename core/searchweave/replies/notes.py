@@ -1,12 +1,13 @@
 """What a reply says about how its providers fared."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from searchweave.calls.call import Outcome
 from searchweave.config.sources import variable
 from searchweave.contract.text import duration
 from searchweave.providers.discovery import UsableProvider
+from searchweave.providers.plugin import Options
 
 MOST_FROM_A_PROVIDER = 5
 
@@ -35,3 +36,9 @@ def keyless_notes(providers: Iterable[UsableProvider], outcomes: Iterable[Outcom
         for provider in providers
         if provider.keyless and provider.name in answered
     ]
+
+
+def unused_option_notes(options: Mapping[str, Options], outcomes: Iterable[Outcome[Any]]) -> list[str]:
+    asked = {outcome.provider for outcome in outcomes}
+    unused = [(name, provider) for provider in options if provider not in asked for name in options[provider].given]
+    return [f"{name} was ignored: it is for {provider}, which this call did not ask" for name, provider in unused]

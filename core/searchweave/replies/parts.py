@@ -8,10 +8,14 @@ from datetime import UTC, datetime
 from hashlib import blake2s
 from typing import Any
 
+from pydantic import BaseModel
+
+from searchweave.calls.call import Outcome
 from searchweave.calls.failures import Failure
 from searchweave.contract.models import MAX_URL_CHARS
 from searchweave.contract.text import clip, inert, one_line
 from searchweave.pages.cursors import Excerpt, Page
+from searchweave.replies.models import Pagination, ProviderFailure
 
 SNIPPET_CHARS = 800
 WHOLE = 2**31
@@ -20,8 +24,23 @@ _CURSOR_CALL = re.compile(r"(?i)(fetch\s*)\((\s*cursor)")
 
 
 @dataclass(frozen=True)
+class Reply:
+    """`data` is set when JSON was asked for, and `text` is then that JSON."""
+
+    text: str
+    data: BaseModel | None = None
+    is_error: bool = False
+    providers: tuple[str, ...] = ()
+    cost_usd: float = 0
+    failures: tuple[Failure, ...] = ()
+
+
+@dataclass(frozen=True)
 class Sizes:
-    """`no_cursors` says why nothing can be saved, when that is so. `remarks` counts notes and failures."""
+    """How much of each part a reply shows. `remarks` counts notes and failures.
+
+    `no_cursors` says why nothing can be saved, when that is so.
+    """
 
     entries: int
     page_chars: int
@@ -53,18 +72,20 @@ class Renderer(ABC):
     least_entries: int
     least_page_chars: int
 
-    def __init__(self, entries: Sequence[Entry], asked: int, notes: list[str], cost_usd: float) -> None:
+    def __init__(
+        self, entries: Sequence[Entry], asked: int, notes: list[str], outcomes: Sequence[Outcome[Any]]
+    ) -> None:
         self.entries = entries
         self.asked = asked
         self.notes = notes
-        self.cost_usd = round(cost_usd, 6)
+        self.outcomes = outcomes
+        self.cost_usd = round(sum(outcome.cost_usd for outcome in outcomes), 6)
 
     @abstractmethod
     def heading(self, sizes: Sizes) -> str: ...
 
     @abstractmethod
-    def data(self, sizes: Sizes) -> dict[str, Any]:
-        """The JSON keys that are particular to this tool."""
+    def data(self, sizes: Sizes, notes: list[str], next_cursor: str | None) -> BaseModel: ...
 
     @property
     @abstractmethod
@@ -94,22 +115,19 @@ def page_text(page: Page, sizes: Sizes) -> list[str]:
     return lines
 
 
-def page_data(page: Page, sizes: Sizes) -> dict[str, Any]:
+def page_data(page: Page, sizes: Sizes) -> tuple[str, Pagination]:
     content, resume = page.excerpt(sizes.page_chars)
     cursor = sizes.cursor(page, resume)
-    expires_at = page.saved.expires_at if page.saved else sizes.expires_at if cursor else None
-    pagination = {
-        "returned_length": len(content),
-        "total_length": page.total_length,
-        "next_cursor": cursor,
-        "expires_at": expires_at and f"{datetime.fromtimestamp(expires_at, UTC):%Y-%m-%dT%H:%M:%S}.000Z",
-    }
-    return {"content": content, "pagination": pagination}
+    expiry = page.saved.expires_at if page.saved else sizes.expires_at if cursor else None
+    expires_at = f"{datetime.fromtimestamp(expiry, UTC):%Y-%m-%dT%H:%M:%S}.000Z" if expiry else None
+    return content, Pagination(
+        returned_length=len(content), total_length=page.total_length, next_cursor=cursor, expires_at=expires_at
+    )
 
 
-def failure_data(provider: str, failure: Failure, sizes: Sizes) -> dict[str, Any]:
+def failure_data(provider: str, failure: Failure, sizes: Sizes, url: str | None = None) -> ProviderFailure:
     message = clip(failure.message, sizes.label_chars)
-    return {"provider": provider, "kind": failure.kind, "message": message, "retryable": failure.retryable}
+    return ProviderFailure(url=url, provider=provider, kind=failure.kind, message=message, retryable=failure.retryable)
 
 
 def _extent(page: Page, excerpt: Excerpt) -> str:

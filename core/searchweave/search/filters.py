@@ -7,6 +7,7 @@ from datetime import date
 
 from searchweave.contract.errors import UsageError
 from searchweave.contract.models import Filters, Hit
+from searchweave.contract.text import split_list
 from searchweave.search.dates import FORMS, parse_period
 from searchweave.search.domains import MAX_DOMAINS, covers, intersection, parse_domain, place_of
 
@@ -78,7 +79,7 @@ def _split(query: str) -> tuple[str, dict[str, list[str]]]:
 
 
 def _domains(values: list[str]) -> list[str]:
-    return list(dict.fromkeys(parse_domain(part) for value in values for part in value.split(",") if part))
+    return list(dict.fromkeys(parse_domain(part) for value in values for part in split_list(value)))
 
 
 def _first_day_after(value: str) -> date:

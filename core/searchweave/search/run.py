@@ -1,16 +1,20 @@
-"""Asking the chosen providers, and making one checked list of their answers."""
+"""A whole search: choose the providers, check privacy, ask, filter and merge."""
 
-import asyncio
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
 
-from searchweave.calls.call import Call, Outcome
-from searchweave.calls.dispatcher import CallPolicy, Dispatcher
+from searchweave.calls.call import Call, CallPolicy, Outcome, deadline_after
+from searchweave.calls.dispatcher import Dispatcher
 from searchweave.calls.strategies import Progress, all_at_once, one_by_one
-from searchweave.config.settings import Settings
-from searchweave.contract.models import SearchRequest, SearchResponse
-from searchweave.search.filters import apply_filters
+from searchweave.contract.errors import UsageError
+from searchweave.contract.models import Filters, Hit, SearchRequest, SearchResponse
+from searchweave.net.urls import why_private_within
+from searchweave.providers.discovery import UsableProvider
+from searchweave.providers.plugin import CHEAPEST, Options
+from searchweave.providers.registry import Registry
+from searchweave.search.filters import apply_filters, combine
 from searchweave.search.merge import Result, merge
 
 DEADLINE_S = 25
@@ -18,45 +22,88 @@ SLOW_DEADLINE_S = 55
 
 
 @dataclass(frozen=True)
+class Search:
+    """What a caller asks for. No `providers` means the default, and `options` go by provider."""
+
+    query: str
+    providers: Sequence[str] = ()
+    filters: Filters = field(default_factory=Filters)
+    count: int = 8
+    need_content: bool = False
+    fresh: bool = False
+    options: Mapping[str, Options] = field(default_factory=dict)
+    timeout_s: float | None = None
+
+
+@dataclass(frozen=True)
 class SearchOutcome:
     """`results` is the whole merged list, and `count` how much of it was asked for."""
 
     request: SearchRequest
+    providers: list[UsableProvider]
     outcomes: list[Outcome[SearchResponse]]
     results: list[Result]
     count: int
     removed: dict[str, Counter[str]]  # By provider, then by filter.
 
 
-async def fan_out(
-    guard: Dispatcher,
-    request: SearchRequest,
-    calls: Sequence[Call[SearchResponse]],
-    settings: Settings,
-    *,
-    cheapest: bool,
-    progress: Progress,
-) -> SearchOutcome:
-    def has_results(response: SearchResponse) -> bool:
-        return bool(apply_filters(response.hits, request.filters)[0])
+async def run_search(search: Search, registry: Registry, dispatcher: Dispatcher, progress: Progress) -> SearchOutcome:
+    settings = registry.settings
+    terms, filters = combine(search.query, search.filters)
+    request = SearchRequest(
+        query=search.query, terms=terms, count=search.count, need_content=search.need_content, fresh=search.fresh
+    ).model_copy(update={"filters": filters})
+    providers = registry.for_search(search.providers)
+    _refuse_secret("query", search.query, settings.private_hosts)
+    calls = list(_calls(request, providers, search.options, settings.private_hosts))
+
+    @cache
+    def filtered(outcome: Outcome[SearchResponse]) -> tuple[list[Hit], Counter[str]]:
+        return apply_filters(outcome.response.hits if outcome.response else [], filters)
+
+    def has_results(outcome: Outcome[SearchResponse]) -> bool:
+        return bool(filtered(outcome)[0])
 
     seconds = SLOW_DEADLINE_S if any(call.estimate.slow for call in calls) else DEADLINE_S
-    terms = CallPolicy(asyncio.get_running_loop().time() + (settings.request_timeout_ms or seconds * 1000) / 1000)
-    if cheapest:
-        by_price = sorted(calls, key=lambda call: (call.estimate.cost_usd is None, call.estimate.cost_usd or 0))
-        outcomes = await one_by_one(guard, by_price, terms, has_results)
+    policy = CallPolicy(deadline_after(seconds, settings, search.timeout_s))
+    if CHEAPEST in (search.providers or settings.default_search_provider):
+        calls.sort(key=lambda call: (call.estimate.cost_usd is None, call.estimate.cost_usd or 0))
+        outcomes = await one_by_one(dispatcher, calls, policy, has_results)
     else:
-        outcomes = await all_at_once(guard, calls, terms, settings.straggler_ms / 1000, has_results, progress)
+        outcomes = await all_at_once(dispatcher, calls, policy, settings.straggler_ms / 1000, has_results, progress)
 
-    sifted = {each.provider: apply_filters(each.response.hits, request.filters) for each in outcomes if each.response}
     by_rank = settings.merge_dedupe and settings.merge_order == "rank"
     results = merge(
-        {provider: hits for provider, (hits, _) in sifted.items()},
-        {call.provider.name: call.provider.settings.weight for call in calls},
+        {outcome.provider: filtered(outcome)[0] for outcome in outcomes},
+        {provider.name: provider.settings.weight for provider in providers},
         dedupe=settings.merge_dedupe,
         by_rank=by_rank,
     )
-    count = min(request.count, len(results)) if by_rank else len(results)
-    return SearchOutcome(
-        request, outcomes, results, count, {provider: removed for provider, (_, removed) in sifted.items()}
-    )
+    only_found = Counter(next(iter(result.ranks)) for result in results if len(result.ranks) == 1)
+    for outcome in outcomes:
+        if outcome.response and outcome.age_s is None:
+            dispatcher.ledger.count_only_found(outcome.provider, only_found[outcome.provider])
+    count = min(search.count, len(results)) if by_rank else len(results)
+    removed = {outcome.provider: filtered(outcome)[1] for outcome in outcomes}
+    return SearchOutcome(request, providers, outcomes, results, count, removed)
+
+
+def _calls(
+    request: SearchRequest, providers: list[UsableProvider], options: Mapping[str, Options], private_hosts: list[str]
+) -> Iterator[Call[SearchResponse]]:
+    for provider in providers:
+        given, model, complaint = options.get(provider.name) or Options({}, provider.plugin.default_options())
+        if complaint:
+            raise UsageError(complaint)
+        for name, value in given.items():
+            for item in value if isinstance(value, list) else [value]:
+                _refuse_secret(name, str(item), private_hosts)
+        # Each gets its own copy, so that a plugin cannot edit the filters that its hits are checked against.
+        yield Call(
+            provider, request.model_copy(update={"filters": Filters(**dict(request.filters))}), SearchResponse, model
+        )
+
+
+def _refuse_secret(argument: str, text: str, private_hosts: list[str]) -> None:
+    if why := why_private_within(text, private_hosts):
+        raise UsageError(f"{argument}: a URL in it must not be sent to a remote service, as {why}; leave it out")

@@ -6,21 +6,19 @@ import signal
 import socket
 from collections.abc import Callable
 from types import FrameType
-from typing import Any
 
 import anyio
 import uvicorn
 from mcp import types
-from mcp.server import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from sse_starlette.sse import AppStatus
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from searchweave.config.settings import Settings
 from searchweave.server.access import ALLOWED_HOSTS, TOKEN, Access, Refusal
-from searchweave.server.protocol import log
+from searchweave.server.protocol import build_server
+from searchweave.tools.toolbox import Toolbox, log
 
 MAX_BODY_BYTES = 4 * 2**20
 # Longer than proxies keep an idle connection, so that they never send a request into one that we are closing.
@@ -29,11 +27,10 @@ KEEP_ALIVE_S = 75
 DRAIN_S = 60
 
 
-async def serve_http(
-    server: Server[Any], settings: Settings, access: Access, listener: socket.socket, *, stateless: bool
-) -> None:
+async def serve_http(toolbox: Toolbox, access: Access, listener: socket.socket, *, stateless: bool) -> None:
+    server, settings = build_server(toolbox), toolbox.app.settings
     AppStatus.enable_automatic_graceful_drain = False  # It would cut off the replies in flight at the first signal.
-    # No argument is mirrored in a header. Untold, the SDK would list the tools on every call to find that out.
+    # No argument is mirrored in a header. Without this, the SDK would list the tools on every call to find that out.
     server.get_tool_input_schema = lambda name: None
     sessions = StreamableHTTPSessionManager(
         server,

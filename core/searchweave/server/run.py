@@ -1,21 +1,15 @@
-"""Starting the server: checks, logging and the application's lifetime."""
+"""Starting the server: logging, and the application's lifetime."""
 
-import asyncio
-import gc
 import logging
 from collections.abc import Awaitable, Callable
-from typing import Any
-
-from mcp.server import Server
 
 from searchweave.app.application import App
 from searchweave.app.installation import Installation
 from searchweave.config.redaction import Redactor
-from searchweave.server.protocol import build_server, log
-from searchweave.tools.toolbox import Toolbox
+from searchweave.tools.toolbox import Toolbox, log
 
 
-def launch(installation: Installation, transport: Callable[[Server[Any]], Awaitable[None]]) -> None:
+async def serve(installation: Installation, transport: Callable[[Toolbox], Awaitable[None]]) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Redacting(installation.redactor))
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
@@ -26,15 +20,8 @@ def launch(installation: Installation, transport: Callable[[Server[Any]], Awaita
     for warning in (*installation.warnings(), *broken):
         log.warning(warning)
 
-    async def serve() -> None:
-        async with App(installation) as app:
-            server = build_server(Toolbox(app))
-            gc.freeze()
-            gc.set_threshold(10_000)  # With the default, calls in flight are scanned over and over.
-            gc.enable()
-            await transport(server)
-
-    asyncio.run(serve())
+    async with App(installation) as app:
+        await transport(Toolbox(app))
 
 
 class _Redacting(logging.Formatter):

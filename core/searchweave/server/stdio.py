@@ -9,14 +9,17 @@ from contextlib import closing, suppress
 from queue import SimpleQueue
 from typing import Any, BinaryIO, cast
 
-from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
+from searchweave.server.protocol import build_server
+from searchweave.tools.toolbox import Toolbox
+
 # Time for an orderly end. A plugin that blocks the event loop cannot stretch it.
-LAST_WORDS_S = 1.5
+EXIT_GRACE_S = 1.5
 
 
-async def serve_stdio(server: Server[Any], requests: BinaryIO, replies: BinaryIO) -> None:
+async def serve_stdio(toolbox: Toolbox, requests: BinaryIO, replies: BinaryIO) -> None:
+    server = build_server(toolbox)
     with closing(_Writer(replies)) as writer:
         async with stdio_server(cast(Any, _lines(requests)), cast(Any, writer)) as (read, write):
             await server.run(read, write, server.create_initialization_options())
@@ -25,16 +28,16 @@ async def serve_stdio(server: Server[Any], requests: BinaryIO, replies: BinaryIO
 async def _lines(source: BinaryIO) -> AsyncIterator[str]:
     loop, queue = asyncio.get_running_loop(), asyncio.Queue[bytes]()
 
-    def pump() -> None:
+    def read_lines() -> None:
         with suppress(OSError, RuntimeError):
             for line in source:
                 loop.call_soon_threadsafe(queue.put_nowait, line)
         with suppress(RuntimeError):
             loop.call_soon_threadsafe(queue.put_nowait, b"")
-        time.sleep(LAST_WORDS_S)
+        time.sleep(EXIT_GRACE_S)
         os._exit(0)
 
-    threading.Thread(target=pump, daemon=True).start()
+    threading.Thread(target=read_lines, daemon=True).start()
     while line := await queue.get():
         yield line.decode("utf-8-sig", "replace")
 
@@ -44,7 +47,7 @@ class _Writer:
 
     def __init__(self, sink: BinaryIO) -> None:
         self._lines = SimpleQueue[str]()
-        self._thread = threading.Thread(target=self._pour, args=[sink], daemon=True)
+        self._thread = threading.Thread(target=self._write_lines, args=[sink], daemon=True)
         self._thread.start()
 
     async def write(self, line: str) -> None:
@@ -55,9 +58,9 @@ class _Writer:
 
     def close(self) -> None:
         self._lines.put("")
-        self._thread.join(LAST_WORDS_S / 2)
+        self._thread.join(EXIT_GRACE_S / 2)
 
-    def _pour(self, sink: BinaryIO) -> None:
+    def _write_lines(self, sink: BinaryIO) -> None:
         try:
             while line := self._lines.get():
                 sink.write(line.encode())

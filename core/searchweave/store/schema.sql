@@ -1,4 +1,5 @@
--- Version 1. A change needs a new user_version, and a tested migration from each earlier one.
+-- Format 1. Release 0.1.0 may share the file. It ignores an extra table, but an extra column breaks its spend record
+-- and a higher user_version locks it out, so new data goes in new tables.
 
 CREATE TABLE texts (
     number INTEGER PRIMARY KEY,

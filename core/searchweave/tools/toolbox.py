@@ -1,146 +1,93 @@
-"""A tool call from arguments to reply, the same for the server and the command line."""
+"""A tool call from raw arguments to reply, the same for every entrance."""
 
 import asyncio
+import logging
+import time
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from searchweave.app.application import App
-from searchweave.app.status import report
 from searchweave.arguments.models import FetchArguments, SearchArguments
 from searchweave.arguments.reader import ArgumentReader
-from searchweave.calls.strategies import Progress
-from searchweave.config.settings import names_in
-from searchweave.contract.errors import UsageError
-from searchweave.contract.models import Filters, SearchRequest
-from searchweave.contract.text import clip, one_line
-from searchweave.fetch.chain import FetchOutcome
-from searchweave.net.urls import parse_url, why_private_within
-from searchweave.pages.cursors import Page
-from searchweave.pages.passages import Passages
-from searchweave.providers.plugin import CHEAPEST
+from searchweave.calls.strategies import Progress, no_progress
+from searchweave.contract.errors import ExpectedError
+from searchweave.contract.text import dollars, one_line
 from searchweave.replies.fetch import FetchRenderer
-from searchweave.replies.fit import Reply, as_compact_json, finish
-from searchweave.replies.notes import keyless_notes
-from searchweave.replies.parts import Renderer
+from searchweave.replies.fit import fit_and_save
+from searchweave.replies.notes import unused_option_notes
+from searchweave.replies.parts import Renderer, Reply
 from searchweave.replies.search import SearchRenderer
-from searchweave.replies.status import status_text
-from searchweave.search.filters import combine
+from searchweave.replies.status import status_reply
 from searchweave.tools.definitions import definitions
 
+TOOLS = ("search", "fetch", "status")
 
-async def _unreported(message: str) -> None:
-    pass
+# Only the server gives this a handler.
+log = logging.getLogger("searchweave")
 
 
 @dataclass(frozen=True)
 class Caller:
-    """What a caller can take. `limit` is in UTF-8 bytes."""
+    """Who asks. `limit` is the most that a reply may hold, in UTF-8 bytes."""
 
     as_json: bool = False
     limit: int | None = None
-    progress: Progress = _unreported
+    progress: Progress = no_progress
+    timeout_s: float | None = None
 
 
 class Toolbox:
-    """A tool raises `ExpectedError` when the caller or the owner has to change something."""
-
     def __init__(self, app: App) -> None:
         self.app = app
-        self._registry = app.installation.registry
-        self._search = ArgumentReader(SearchArguments, self._registry.installed)
-        self._fetch = ArgumentReader(FetchArguments)
+        self._search_reader = ArgumentReader(SearchArguments, app.installation.registry.installed)
+        self._fetch_reader = ArgumentReader(FetchArguments)
 
     def definitions(self) -> list[dict[str, Any]]:
-        return definitions(self._search.schema(), self._fetch.schema(), self._registry)
+        return definitions(self._search_reader.schema(), self._fetch_reader.schema(), self.app.installation.registry)
 
-    async def search(self, sent: Mapping[str, Any], caller: Caller) -> Reply:
-        arguments = self._search.read(sent)
-        given = Filters(
-            include_domains=arguments.include_domains,
-            exclude_domains=arguments.exclude_domains,
-            start=arguments.start_published_date,
-            end=arguments.end_published_date,
+    async def run(self, name: str, sent: Mapping[str, Any], caller: Caller) -> Reply:
+        """Raises `ExpectedError`, with one redacted line, when the caller or the owner has to change something."""
+        tool = {"search": self._search, "fetch": self._fetch, "status": self._status}[name]
+        started, reply, outcome = time.monotonic(), Reply(""), "cancelled"
+        try:
+            reply = await tool(sent, caller)
+            outcome = "failed" if reply.is_error else "ok"
+            return reply
+        except ExpectedError as error:
+            outcome = "refused"
+            raise type(error)(self.app.installation.redactor.line(str(error), 30_000)) from None
+        except Exception:
+            outcome = "error"
+            raise
+        finally:
+            arguments = f" arguments={one_line(repr(sent), 100_000)}" if self.app.settings.debug else ""
+            log.info(
+                f"{name} providers={','.join(reply.providers) or '-'} time={(time.monotonic() - started) * 1000:.0f}ms "
+                f"cost={dollars(reply.cost_usd)} outcome={outcome}{arguments}"
+            )
+
+    async def _search(self, sent: Mapping[str, Any], caller: Caller) -> Reply:
+        arguments, options, notes = self._search_reader.read(sent)
+        found = await self.app.search(arguments.as_search(options, caller.timeout_s), caller.progress)
+        notes = [*unused_option_notes(options, found.outcomes), *notes]
+        return await self._reply(SearchRenderer(found, notes), arguments.max_chars, caller)
+
+    async def _fetch(self, sent: Mapping[str, Any], caller: Caller) -> Reply:
+        arguments, _, notes = self._fetch_reader.read(sent)
+        fetch = arguments.as_fetch(caller.limit, caller.timeout_s)
+        if fetch.cursor and fetch.query:
+            notes.append("query was ignored: it goes with a URL, and a cursor reads straight on")
+        return await self._reply(
+            FetchRenderer(await self.app.fetch(fetch, caller.progress), notes), fetch.max_chars, caller
         )
-        terms, filters = combine(arguments.query, given)
-        shaping = arguments.model_dump(include={"query", "count", "need_content", "fresh"})
-        request = SearchRequest(terms=terms, filters=filters, **shaping)
-        names = names_in(arguments.provider)
-        providers = {
-            provider: self._search.read_options(sent, provider) for provider in self._registry.for_search(names)
-        }
-        cheapest = CHEAPEST in (names or self.app.settings.default_search_provider)
-        for name, text in (("query", request.query), *self._search.option_texts(sent, providers)):
-            if why := why_private_within(text, self.app.settings.private_hosts):
-                raise UsageError(f"{name}: a URL in it must not be sent to a remote service, as {why}; leave it out")
 
-        findings = await self.app.search(request, providers, cheapest=cheapest, progress=caller.progress)
+    async def _status(self, sent: Mapping[str, Any], caller: Caller) -> Reply:
+        return status_reply(await self.app.status(), caller.limit, caller.as_json)
 
-        asked = tuple(outcome.provider for outcome in findings.outcomes)
-        notes = [*self._search.ignored(sent, asked), *keyless_notes(providers, findings.outcomes)]
-        renderer = SearchRenderer(findings, notes)
-        reply = await self._finish(renderer, arguments.max_chars, caller)
-        failures = (outcome.failure for outcome in findings.outcomes if outcome.failure)
-        unreachable = next((failure.message for failure in failures if failure.kind in ("network", "timeout")), None)
-        return replace(reply, providers=asked, unreachable=unreachable)
-
-    async def fetch(self, sent: Mapping[str, Any], caller: Caller) -> Reply:
-        arguments = self._fetch.read(sent)
-        notes, readings = self._fetch.ignored(sent), []
-        if arguments.cursor:
-            max_chars = min(arguments.max_chars, caller.limit or arguments.max_chars)
-            pages = [await self.app.cursors.read(arguments.cursor.strip("\"'`"), max_chars)]
-            notes += ["query was ignored: it goes with a URL, and a cursor reads straight on"] * bool(arguments.query)
-        else:
-            urls, chain = _distinct(arguments.urls), self._registry.for_fetch(names_in(arguments.provider))
-            readings = await self.app.fetch(urls, chain, fresh=arguments.fresh, progress=caller.progress)
-            pages = [await _page(reading, arguments.query) for reading in readings if reading.source]
-            notes += keyless_notes(chain, (outcome for reading in readings for outcome in reading.outcomes))
-        renderer = FetchRenderer(pages, readings, notes)
-        reply = await self._finish(renderer, arguments.max_chars, caller)
-        asked = (outcome.provider for reading in readings for outcome in reading.outcomes if outcome.provider)
-        return replace(reply, providers=tuple(dict.fromkeys(asked)))
-
-    async def status(self, sent: Mapping[str, Any], caller: Caller) -> Reply:
-        data = report(self.app.installation, self.app.guard.why_paused)
-        data["notes"] += filter(None, [self.app.store.trouble])
-        render = as_compact_json if caller.as_json else status_text
-        room = 1000
-        while caller.limit and len(render(data).encode()) > caller.limit and data["providers"]:
-            room //= 2
-            data["notes"] = [clip(note, room) for note in data["notes"][: room // 30]]
-            data["providers"] = [
-                each | {"reason": each["reason"] and clip(each["reason"], room), "details": []}
-                for each in (data["providers"] if room else data["providers"][:-1])
-            ]
-        return Reply(render(data), data if caller.as_json else None)
-
-    async def _finish(self, renderer: Renderer, max_chars: int, caller: Caller) -> Reply:
+    async def _reply(self, renderer: Renderer, max_chars: int, caller: Caller) -> Reply:
         """By the time a caller has its reply, any process can read its cursors and reuse its answers."""
-        writing = asyncio.create_task(self.app.reuse.write())
-        reply = await finish(renderer, self.app.cursors, max_chars, caller.limit, caller.as_json)
+        writing = asyncio.create_task(self.app.dispatcher.cache.writer.flush())
+        reply = await fit_and_save(renderer, self.app.cursors, max_chars, caller.limit, caller.as_json)
         await asyncio.shield(writing)
         return reply
-
-
-def _distinct(typed: list[str]) -> list[str]:
-    """Each URL once. One that is no URL fails on its own later, unless there is no other."""
-    urls, valid = [], 0
-    for text in typed:
-        try:
-            urls.append(parse_url(text))
-            valid += 1
-        except ValueError:
-            urls.append(text)
-    if not valid:
-        raise UsageError(f"url: '{one_line(typed[0], 80)}' is not an http or https URL")
-    return list(dict.fromkeys(urls))
-
-
-async def _page(reading: FetchOutcome, query: str) -> Page:
-    assert reading.source and reading.source.response
-    response = reading.source.response
-    page = Page(reading.url, response.title, reading.source.provider, response.content)
-    if query:
-        page.passages = await asyncio.to_thread(Passages, page.text, query)
-    return page

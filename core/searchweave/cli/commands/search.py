@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import inspect
 import re
 from collections.abc import Callable, Mapping
@@ -13,11 +12,12 @@ import typer
 
 from searchweave.cli.commands.options import AsJson
 from searchweave.cli.console import Console
+from searchweave.cli.process import run_async
 from searchweave.contract.errors import ExpectedError, UsageError, did_you_mean
 
 if TYPE_CHECKING:
     from searchweave.arguments.schema import Parameter
-    from searchweave.replies.fit import Reply
+    from searchweave.replies.parts import Reply
 
 _FLAGS = {
     "need_content": "--content",
@@ -35,7 +35,7 @@ def add_commands(app: typer.Typer, console: Console, wanted: str) -> None:
     def search(words: list[str], as_json: bool, **flags: Any) -> None:
         """Search the web."""
         # Words may start with one dash, as in -site:, so the parser passes on whatever it does not know.
-        before_dashes = set(takewhile("--".__ne__, console.arguments))
+        before_dashes = set(takewhile(lambda word: word != "--", console.arguments))
         if unknown := next((word for word in words if word.startswith("--") and word in before_dashes), None):
             raise UsageError(f"no such option: {unknown}{did_you_mean(unknown, [*map(_flag, parameters), '--json'])}")
         _search(console, arguments(flags) | {"query": " ".join(words)}, as_json)
@@ -49,7 +49,11 @@ def add_commands(app: typer.Typer, console: Console, wanted: str) -> None:
 
     query = typer.Argument(metavar="WORDS", help="The query. site:, -site:, after: and before: act as filters.")
     _give_flags(search, query, parameters)
-    _give_flags(fetch, typer.Argument(metavar="URL", help="Up to 50 pages.", default_factory=list), parameters)
+    _give_flags(
+        fetch,
+        typer.Argument(metavar="URL", help="Up to 50 pages.", default_factory=list, show_default=False),
+        parameters,
+    )
     app.command(context_settings={"ignore_unknown_options": True})(search)
     app.command()(fetch)
 
@@ -60,10 +64,10 @@ def _parameters(console: Console, tool: str) -> dict[str, Parameter]:
 
     if tool == "fetch":
         return {name: each for name, each in ArgumentReader(FetchArguments).own.items() if name not in ("url", "urls")}
-    signature = ArgumentReader(SearchArguments, console.installation.registry.installed)
+    reader = ArgumentReader(SearchArguments, console.installation.registry.installed)
     taken = (*_FLAGS.values(), "--json", "--help")
-    options = {name: parameter for name, (_, parameter) in signature.options.items() if _flag(name) not in taken}
-    return {name: parameter for name, parameter in (signature.own | options).items() if name != "query"}
+    options = {name: parameter for name, (_, parameter) in reader.options.items() if _flag(name) not in taken}
+    return {name: parameter for name, parameter in (reader.own | options).items() if name != "query"}
 
 
 def _give_flags(command: Callable[..., None], words: Any, parameters: Mapping[str, Parameter]) -> None:
@@ -103,40 +107,35 @@ def _flag(name: str) -> str:
 def _search(console: Console, sent: dict[str, Any], as_json: bool) -> None:
     fallback = [] if sent["provider"] else console.installation.registry.keyless_fallback()
     reply = _call(console, "search", sent | {"provider": fallback or sent["provider"]}, as_json)
-    if fallback and reply.is_error and not as_json and reply.unreachable:
+    unreachable = [failure.message for failure in reply.failures if failure.kind in ("network", "timeout")]
+    if fallback and reply.is_error and not as_json and unreachable:
         raise ExpectedError(
-            f"no key is set, and the keyless service of {fallback[0]} cannot be reached: {reply.unreachable}. "
+            f"no key is set, and the keyless service of {fallback[0]} cannot be reached: {unreachable[0]}. "
             "To see searchweave work with no network, run `uv run nox -s demo` in a clone."
         )
     _show(console, reply)
 
 
 def _call(console: Console, tool: str, sent: dict[str, Any], as_json: bool) -> Reply:
-    import asyncio
-
     from searchweave.app.application import App
     from searchweave.tools.toolbox import Caller, Toolbox
 
     async def call() -> Reply:
         async with App(console.installation) as app:
-            toolbox = Toolbox(app)
-            return await (toolbox.search if tool == "search" else toolbox.fetch)(sent, Caller(as_json))
+            return await Toolbox(app).run(tool, sent, Caller(as_json))
 
     for warning in console.installation.warnings():
         console.complain(f"warning: {warning}")
-    gc.freeze()
-    gc.enable()
     try:
         with console.spinner("Searching" if tool == "search" else "Reading"):
-            # Not asyncio.run, which at its end would wait for a name lookup or a plugin's thread that hangs.
-            return asyncio.new_event_loop().run_until_complete(call())
+            return run_async(call())
     except UsageError as error:
         raise UsageError(re.sub("|".join(_FLAGS), lambda name: _FLAGS[name[0]], str(error))) from None
 
 
 def _show(console: Console, reply: Reply) -> None:
     if reply.data is not None:
-        console.say_json(reply.data)
+        console.say_json(reply.data.model_dump(mode="json"))
     else:
         console.say(reply.text)
         if console.out.isatty() and 'fetch(cursor="' in reply.text:

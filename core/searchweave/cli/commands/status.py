@@ -5,6 +5,7 @@ import typer
 from searchweave.app.status import report
 from searchweave.cli.commands.options import AsJson
 from searchweave.cli.console import Console
+from searchweave.cli.process import run_async
 from searchweave.contract.text import dollars
 from searchweave.replies.status import status_text
 
@@ -14,25 +15,20 @@ def status(context: typer.Context, as_json: AsJson = False) -> None:
     console: Console = context.obj
     data = report(console.installation)
     if as_json:
-        console.say_json(data)
+        console.say_json(data.model_dump(mode="json"))
     else:
         console.say(status_text(data))
 
 
 def doctor(context: typer.Context, as_json: AsJson = False) -> None:
     """Test each usable provider with one small paid call."""
-    import asyncio
-    import gc
-
     from searchweave.app.doctor import examine, forecast, planned_calls
 
     console: Console = context.obj
     calls = planned_calls(console.installation)
     (console.complain if as_json else console.say)(forecast(calls))
-    gc.enable()
     with console.spinner("Checking"):
-        # Not asyncio.run, which at its end would wait for a name lookup that hangs.
-        data = asyncio.new_event_loop().run_until_complete(examine(console.installation, calls))
+        data = run_async(examine(console.installation, calls))
     if as_json:
         console.say_json(data)
     else:
