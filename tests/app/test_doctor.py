@@ -55,7 +55,7 @@ def test_the_cost_is_said_before_any_answer_comes(exa):
         ({"EXA_API_KEY": "mistaken-key"}, None, "check EXA_API_KEY"),
         ({}, Reply({"error": f"no credit left on {KEY}"}, 402), "add credit"),
         ({}, Reply("<h1>Sign in to the hotel's network</h1>"), "no login page"),
-        ({"EXA_BASE_URL": closed_url(), "request_timeout_ms": 300}, None, "check EXA_BASE_URL and the connection"),
+        ({"EXA_BASE_URL": closed_url()}, None, "check EXA_BASE_URL and the connection"),
         ({"search_http_timeout_ms": 500}, Reply(delay=600), "raise SEARCHWEAVE_SEARCH_HTTP_TIMEOUT_MS"),
     ],
 )

@@ -116,7 +116,8 @@ def test_the_list_says_where_each_key_comes_from(config):
     config.write_text(f'[deepseek]\napi_key = "{KEY}"\n')
     assert "EXA_API_KEY is set in this environment" in cli("keys", "set", "exa", stdin=KEY, EXA_API_KEY=KEY).stderr
     listed = cli("keys", "list", EXA_API_KEY=KEY, BRAVE_SEARCH_API_KEY=KEY, TAVILY_API_KEY="${KEY}").stdout
-    assert [" ".join(line.split()) for line in listed.splitlines()[1:5]] == [
+    rows = [" ".join(line.split()) for line in listed.splitlines()]
+    assert [row for row in rows if row.startswith(("exa ", "deepseek ", "brave ", "tavily "))] == [
         "exa the variable EXA_API_KEY, which overrides the config file",
         "deepseek the config file",
         "brave the variable BRAVE_SEARCH_API_KEY",

@@ -24,7 +24,7 @@ UNDESCRIBABLE = """
     class Options(BaseModel, arbitrary_types_allowed=True):
         error: ProviderError | None = None
 """
-EVERYTHING = "exa,deepseek,tavily,brave,searxng,direct"
+EVERYTHING = "exa,deepseek,tavily,brave,searxng,firecrawl,parallel,serper,wayback,browser,direct"
 
 
 async def listed(name, **settings):

@@ -60,6 +60,7 @@ class HookRunner:
                     options=call.options,
                     http=http,
                     proxy_for=self._proxies.for_url,
+                    ca_bundle=self._settings.ca_bundle,
                 )
             if not isinstance(response, call.response_type):
                 wanted = call.response_type.__name__

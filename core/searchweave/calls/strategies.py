@@ -60,8 +60,13 @@ async def one_by_one(
     calls: Sequence[Call[Response]],
     policy: CallPolicy,
     suffices: Callable[[Outcome[Response]], bool],
+    prepare: Callable[[Call[Response], list[Outcome[Response]]], Call[Response] | None] = lambda call, earlier: call,
+    give_up: "asyncio.Future[str] | None" = None,
 ) -> list[Outcome[Response]]:
-    """Stop at the first outcome that suffices. An answer that is already paid for goes before any request."""
+    """Stop at the first outcome that suffices. An answer that is already paid for goes before any request.
+
+    `prepare` may change or drop a call, given the earlier outcomes. A reason set on `give_up` ends the wait.
+    """
     for call in calls if len(calls) > 1 else ():
         if (kept := await dispatcher.cache.recall(call)) and suffices(kept):
             return [kept]
@@ -69,12 +74,27 @@ async def one_by_one(
     waiting = [(call, False) for call in calls]
     while waiting:
         call, last_resort = waiting.pop(0)
+        if not (prepared := prepare(call, list(outcomes.values()))):
+            continue
         own = replace(policy, last_resort=last_resort)
-        if waiting:  # A provider that hangs must leave time for the next.
+        if any(prepare(later, list(outcomes.values())) for later, _ in waiting):  # One that hangs must leave time.
             own = replace(own, deadline=(clock() + policy.deadline) / 2, retry_timeouts=False)
-        outcome = outcomes[call] = await dispatcher.call(call, own)
-        if suffices(outcome):
+        outcome = outcomes[call] = await _unless_given_up(dispatcher, prepared, own, give_up)
+        if suffices(outcome) or (give_up and give_up.done()):
             break
         if outcome.paused and not last_resort:
             waiting.append((call, True))
     return list(outcomes.values())
+
+
+async def _unless_given_up(
+    dispatcher: Dispatcher, call: Call[Response], policy: CallPolicy, give_up: "asyncio.Future[str] | None"
+) -> Outcome[Response]:
+    if not give_up:
+        return await dispatcher.call(call, policy)
+    task = asyncio.create_task(dispatcher.call(call, policy))
+    try:
+        await asyncio.wait([task, give_up], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
+        return task.result() if task.done() else dispatcher.abandoned(call, give_up.result())
+    finally:
+        task.cancel()

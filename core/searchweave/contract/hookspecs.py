@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pluggy
@@ -37,10 +38,12 @@ async def fetch(
     settings: models.ProviderSettings,
     http: httpx.AsyncClient,
     proxy_for: Callable[[str], str | None],
+    ca_bundle: Path | None,
 ) -> models.FetchResponse:
     """Make one attempt at reading the whole of one page.
 
-    `proxy_for` gives the user's proxy for a URL, if any. It is for connections that do not go through `http`.
+    `proxy_for` gives the user's proxy for a URL, if any, and `ca_bundle` the certificates that they trust besides
+    the system's. Both are for connections that do not go through `http`.
     """
     raise NotImplementedError
 

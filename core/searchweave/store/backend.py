@@ -24,7 +24,10 @@ class Limits:
 
 @dataclass(frozen=True)
 class Text:
-    """A saved text, or the part of one that starts at `offset`. A leftover is evicted before any page."""
+    """A saved text, or the part of one that starts at `offset`. A leftover is evicted before any page.
+
+    `details` is small and comes with every read. `structure` may be large, and comes only when asked for.
+    """
 
     id: bytes
     url: str
@@ -35,10 +38,13 @@ class Text:
     expires_at: float
     leftover: bool = False
     offset: int = 0
+    details: bytes = b""
+    structure: bytes = b""
 
     @property
     def size(self) -> int:
-        return sum(len(part) if part.isascii() else len(part.encode()) for part in (self.url, self.title, self.body))
+        size = sum(len(part) if part.isascii() else len(part.encode()) for part in (self.url, self.title, self.body))
+        return size + len(self.details) + len(self.structure)
 
     def chunks(self) -> Iterator[bytes]:
         return (self.body[start : start + CHUNK_CHARS].encode() for start in range(0, len(self.body), CHUNK_CHARS))
@@ -74,7 +80,7 @@ class Backend(Protocol):
     def save(self, texts: Sequence[Text], limits: Limits, now: float) -> None:
         """Admit texts that fit the limits, evicting expired ones, then leftovers, then the least recently read."""
 
-    def read(self, text_id: bytes, offset: int, length: int, now: float) -> Text | None:
+    def read(self, text_id: bytes, offset: int, length: int, now: float, with_structure: bool = False) -> Text | None:
         """Up to `length` code points of a text that has not expired."""
 
     def remember(self, key: str, body: bytes, now: float, expires_at: float) -> None:

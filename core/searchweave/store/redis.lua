@@ -1,7 +1,8 @@
 -- The store's operations, each atomic because Redis runs one script at a time. ARGV is the prefix of every key, the
--- operation's name, and its arguments. Format 1; a change needs a new prefix, and must carry the spend record over.
+-- operation's name, and its arguments. Format 1, which release 0.1.0 may share: add keys, and change none.
 --
---   text:ID        hash  url, title, provider, total_length, expires_at, leftover, and chunks under 0, 1, ...
+--   text:ID        hash  url, title, provider, total_length, expires_at, leftover, details, structure,
+--                        and chunks under 0, 1, ...
 --   answer:KEY     hash  body, stored_at, expires_at
 --   KIND-expiry    zset  for each of those two kinds: when each entry expires,
 --   KIND-order     zset  which is evicted first,
@@ -76,10 +77,12 @@ function operations.save()
 end
 
 function operations.read()
-    local id, now, first, stop = take(), take(), take(), take()
+    local id, now, first, stop, with_structure = take(), take(), take(), take(), take()
     if not is_live("text", id, now) then return end
     local key = entry("text", id)
     local reply = redis.call("HMGET", key, "url", "title", "provider", "total_length", "expires_at", "leftover")
+    table.insert(reply, redis.call("HGET", key, "details") or "")
+    table.insert(reply, with_structure == "1" and redis.call("HGET", key, "structure") or "")
     pcall(mark_used, "text", id, reply[6])
     for number = tonumber(first), tonumber(stop) - 1 do
         local chunk = redis.call("HGET", key, number)

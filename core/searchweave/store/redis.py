@@ -70,17 +70,30 @@ class Redis:
                 "total_length": text.total_length,
                 "expires_at": text.expires_at,
                 "leftover": int(text.leftover),
+                "details": text.details,
+                "structure": text.structure,
                 **{str(number): chunk for number, chunk in enumerate(text.chunks())},
             }
         self._admit(arguments, entries, now)
 
-    def read(self, text_id: bytes, offset: int, length: int, now: float) -> Text | None:
+    def read(self, text_id: bytes, offset: int, length: int, now: float, with_structure: bool = False) -> Text | None:
         wanted = chunk_range(offset, length, sys.maxsize)
-        if not (reply := self._run("read", text_id.hex(), now, wanted.start, wanted.stop)):
+        if not (reply := self._run("read", text_id.hex(), now, wanted.start, wanted.stop, int(with_structure))):
             return None
         url, title, provider, total_length, expires_at, leftover = (field.decode() for field in reply[:6])
-        body = joined(reply[6:], offset, length)
-        return Text(text_id, url, title, provider, body, int(total_length), float(expires_at), leftover == "1", offset)
+        body = joined(reply[8:], offset, length)
+        return Text(
+            text_id,
+            url,
+            title,
+            provider,
+            body,
+            int(total_length),
+            float(expires_at),
+            leftover == "1",
+            offset,
+            *reply[6:8],
+        )
 
     def remember(self, key: str, body: bytes, now: float, expires_at: float) -> None:
         fields: Fields = {"body": body, "stored_at": now, "expires_at": expires_at}

@@ -19,7 +19,7 @@ from searchweave.store.backend import (
     joined,
 )
 
-# How long work that can be skipped waits for a lock. Every other operation queues behind it meanwhile.
+# Optional work waits only this long for a lock, since every other operation queues behind it.
 HOUSEKEEPING_S = 0.02
 
 
@@ -46,10 +46,14 @@ class Sqlite:
                 added = db.execute("INSERT INTO texts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, size, now))
                 chunks = ((added.lastrowid, number, chunk) for number, chunk in enumerate(text.chunks()))
                 db.executemany("INSERT INTO chunks VALUES (?, ?, ?)", chunks)
+                if text.details or text.structure:
+                    db.execute(
+                        "INSERT INTO text_details VALUES (?, ?, ?)", (added.lastrowid, text.details, text.structure)
+                    )
         if expired:
             self._scrub()
 
-    def read(self, text_id: bytes, offset: int, length: int, now: float) -> Text | None:
+    def read(self, text_id: bytes, offset: int, length: int, now: float, with_structure: bool = False) -> Text | None:
         with self._transaction("DEFERRED") as db:
             row = db.execute(
                 "SELECT number, url, title, provider, total_length, expires_at, leftover FROM texts"
@@ -63,6 +67,10 @@ class Sqlite:
                     "SELECT body FROM chunks WHERE text = ? AND number >= ? AND number < ? ORDER BY number",
                     [number, wanted.start, wanted.stop],
                 ).fetchall()
+                details = db.execute(
+                    "SELECT details, CASE WHEN ? THEN structure ELSE x'' END FROM text_details WHERE text = ?",
+                    [with_structure, number],
+                ).fetchone()
         with suppress(StoreError), self._housekeeping() as db:  # A store that cannot be written can still be read.
             if row:
                 db.execute("UPDATE texts SET read_at = ? WHERE id = ?", [now, text_id])
@@ -71,7 +79,9 @@ class Sqlite:
         if not row:
             return None
         body = joined([chunk for (chunk,) in chunks], offset, length)
-        return Text(text_id, url, title, provider, body, total_length, expires_at, bool(leftover), offset)
+        return Text(
+            text_id, url, title, provider, body, total_length, expires_at, bool(leftover), offset, *(details or ())
+        )
 
     def remember(self, key: str, body: bytes, now: float, expires_at: float) -> None:
         with self._transaction() as db:

@@ -1,5 +1,6 @@
 """Opening the SQLite file, and leaving alone one that is not ours to change."""
 
+import re
 import sqlite3
 import time
 from contextlib import suppress
@@ -22,6 +23,7 @@ def connect(path: Path | None) -> sqlite3.Connection:
             if path:
                 path.chmod(0o600)
             _create(db)
+        _extend(db)
         for pragma in ("synchronous = NORMAL", "secure_delete = ON", "recursive_triggers = ON", "cache_size = -1024"):
             db.execute(f"PRAGMA {pragma}")
     except BaseException:
@@ -51,6 +53,14 @@ def _create(db: sqlite3.Connection) -> None:
                 db.execute(statement)
             db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             db.execute(f"PRAGMA user_version = {VERSION}")
+
+
+def _extend(db: sqlite3.Connection) -> None:
+    """Add the tables of later releases. A store that has them all is not written to, since it may be locked."""
+    additions = Path(__file__).with_name("additions.sql").read_text("utf-8")
+    present = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
+    if not present.issuperset(re.findall(r"IF NOT EXISTS (\w+)", additions)):
+        db.executescript(f"BEGIN IMMEDIATE; {additions} COMMIT;")
 
 
 def _switch_to_wal(db: sqlite3.Connection) -> None:
