@@ -1,4 +1,4 @@
-"""A few real calls, for someone who has keys: `uv run pytest -m live`. They cost about two cents in all."""
+"""A few real calls, for someone who has keys: `uv run pytest -m live`. They cost about seven cents in all."""
 
 import pytest
 
@@ -6,8 +6,10 @@ from tests.harness import serving
 
 pytestmark = pytest.mark.live
 
+PROVIDERS = ["exa", "deepseek", "tavily", "brave", "searxng", "firecrawl", "parallel", "serper"]
 
-@pytest.mark.parametrize("provider", ["exa", "deepseek", "tavily", "brave", "searxng"])
+
+@pytest.mark.parametrize("provider", PROVIDERS)
 async def test_a_configured_provider_finds_and_reads_real_pages(provider):
     async with serving(output="json", store="memory") as tools:
         listed = {each["name"]: each for each in (await tools.status()).data["providers"]}
@@ -15,6 +17,9 @@ async def test_a_configured_provider_finds_and_reads_real_pages(provider):
             pytest.skip(f"{provider} is not configured")
         found = await tools.search("how tides are predicted", provider=provider, count=3)
         assert found.data["results"], found
+        # A provider refuses the whole search for a value that it does not know.
+        local = await tools.search("Gezeiten", provider=provider, count=3, locale="de-DE", topic="news")
+        assert not local.data["failures"], local
         if "fetch" in listed[provider]["capabilities"]:
             read = await tools.fetch("https://en.wikipedia.org/wiki/Tide", provider=provider)
             assert not read.is_error, read

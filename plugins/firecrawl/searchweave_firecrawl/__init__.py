@@ -1,1 +1,190 @@
-"""Firecrawl search and page reading."""
+"""Firecrawl: `POST /v2/search` and `POST /v2/scrape`, with a key or through its keyless mode."""
+
+from __future__ import annotations
+
+import math
+import re
+from datetime import UTC, date, datetime
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from pydantic import Field, SecretStr, field_validator
+
+from searchweave import (
+    Estimate,
+    FetchRequest,
+    FetchResponse,
+    Filters,
+    Hit,
+    Provider,
+    ProviderError,
+    ProviderSettings,
+    SearchRequest,
+    SearchResponse,
+    hookimpl,
+)
+from searchweave_firecrawl.refusals import raise_for_page, raise_for_refusal
+
+if TYPE_CHECKING:
+    import httpx
+
+MAX_QUERY_CHARS = 500
+MAX_PDF_PAGES = 30  # Each costs a credit.
+SCRAPE_TIMEOUT_S = 20
+SNIPPET_CHARS = 1000
+EARLIEST = date(1970, 1, 1)
+CATEGORY_BY_TOPIC = {"papers": "research", "code": "developer"}
+MARKDOWN_LINK = re.compile(r'!?\[([^\[\]]*+)\]\((?:https?:|/|#)(?:[^()\s]++|\([^()\s]*+\))*+(?: "[^"]*+")?\)')
+
+
+class FirecrawlSettings(ProviderSettings):
+    api_key: SecretStr | None = None
+    base_url: str = "https://api.firecrawl.dev"
+    credit_usd: float = Field(0.0032, ge=0, allow_inf_nan=False)
+
+    @field_validator("base_url")
+    @classmethod
+    def _without_the_api_path(cls, url: str) -> str:
+        return url.removesuffix("/v2")
+
+
+@hookimpl
+def provider() -> Provider:
+    # After the default priority, so that a search with no key at all asks Tavily first.
+    return Provider(name="firecrawl", settings=FirecrawlSettings, keyless=True, priority=110)
+
+
+@hookimpl
+def estimate(request: SearchRequest | FetchRequest, settings: FirecrawlSettings) -> Estimate:
+    if isinstance(request, FetchRequest):
+        credits = MAX_PDF_PAGES if urlsplit(request.url).path.lower().endswith(".pdf") else 1
+        return Estimate(cost_usd=_cost(credits, settings), timeout_s=SCRAPE_TIMEOUT_S + 5, slow=True)
+    credits = 2 * math.ceil(request.count / 10)
+    if request.need_content:
+        return Estimate(cost_usd=_cost(credits + request.count, settings), timeout_s=SCRAPE_TIMEOUT_S + 5, slow=True)
+    return Estimate(cost_usd=_cost(credits, settings), timeout_s=12)
+
+
+@hookimpl
+async def search(request: SearchRequest, settings: FirecrawlSettings, http: httpx.AsyncClient) -> SearchResponse:
+    domains = _domains(request.filters)
+    source = "news" if request.topic == "news" else "web"
+    # The research category is itself a list of sites, which might share none with the included ones.
+    clashes = request.topic == "papers" and "includeDomains" in domains
+    category = None if clashes else CATEGORY_BY_TOPIC.get(request.topic or "")
+    fields = {
+        "query": request.terms[:MAX_QUERY_CHARS],
+        "limit": request.count,
+        "tbs": _date_range(request.filters),
+        "country": request.country,
+        "sources": source == "news" and [{"type": source}],
+        "categories": category and [{"type": category}],
+        "scrapeOptions": request.need_content and _scrape_options(request.fresh),
+    }
+    reply = await _post(
+        "/v2/search", {name: value for name, value in fields.items() if value} | domains, settings, http
+    )
+    raise_for_refusal(reply, keyless=not settings.api_key)
+    body = reply.json()
+    if body.get("success") is False:
+        raise ProviderError("server", "it reported that the search failed")
+    rows = body["data"].get(source) or []
+    notes = [note for row in rows if (note := _pdf_note(row))]
+    if len(request.terms) > MAX_QUERY_CHARS:
+        notes.append(f"the query was shortened to its first {MAX_QUERY_CHARS} characters")
+    found = SearchResponse.from_rows(rows, _hit, notes=notes, cost_usd=_cost(body.get("creditsUsed"), settings))
+    passed_on = {"country": request.country, "topic": source == "news" or category}
+    return found.model_copy(update={"honoured": [preference for preference, was_sent in passed_on.items() if was_sent]})
+
+
+@hookimpl
+async def fetch(request: FetchRequest, settings: FirecrawlSettings, http: httpx.AsyncClient) -> FetchResponse:
+    reply = await _post("/v2/scrape", {"url": request.url, **_scrape_options(request.fresh)}, settings, http)
+    if not reply.is_success:
+        raise_for_page(reply)
+        raise_for_refusal(reply, keyless=not settings.api_key)
+    body = reply.json()
+    if body.get("success") is False:
+        raise ProviderError("unreadable", "it could not load the page")
+    page = body["data"]
+    metadata = page.get("metadata") or {}
+    if status := _failed_status(page):
+        message = f"the site answered it with HTTP {status}"
+        raise ProviderError("unreadable", message, obstacle="gone" if status in (404, 410) else None)
+    title = metadata.get("title")
+    return FetchResponse(
+        content=page.get("markdown") or "",
+        title=title[0] if title and isinstance(title, list) else title or "",  # A page may have several title tags.
+        url=metadata.get("url"),
+        notes=[note] if (note := _pdf_note(page)) else [],
+        cost_usd=_cost(metadata.get("creditsUsed") or metadata.get("numPages") or 1, settings),
+    )
+
+
+async def _post(
+    path: str, body: dict[str, Any], settings: FirecrawlSettings, http: httpx.AsyncClient
+) -> httpx.Response:
+    headers = {"Authorization": f"Bearer {settings.api_key.get_secret_value()}"} if settings.api_key else {}
+    return await http.post(path, json=body, headers=headers)
+
+
+def _scrape_options(fresh: bool) -> dict[str, Any]:
+    options = {
+        "formats": ["markdown"],
+        "timeout": SCRAPE_TIMEOUT_S * 1000,
+        "skipTlsVerification": False,  # Firecrawl skips it unless told not to.
+        "parsers": [{"type": "pdf", "maxPages": MAX_PDF_PAGES}],
+    }
+    return options | ({"maxAge": 0} if fresh else {})
+
+
+def _domains(filters: Filters) -> dict[str, list[str]]:
+    """Firecrawl takes one list or the other, and only whole hosts."""
+    included = list(dict.fromkeys(domain.partition("/")[0] for domain in filters.include_domains))
+    if included and all("." in host for host in included):
+        return {"includeDomains": included}
+    excluded = [domain for domain in filters.exclude_domains if "." in domain and "/" not in domain]
+    return {"excludeDomains": excluded} if excluded else {}
+
+
+def _date_range(filters: Filters) -> str | None:
+    """Firecrawl documents only a closed range, so an open end becomes 1970 or today."""
+    if not (filters.start or filters.end):
+        return None
+    last = filters.end or max(filters.start or EARLIEST, datetime.now(UTC).date())
+    return f"cdr:1,cd_min:{filters.start or min(EARLIEST, last):%m/%d/%Y},cd_max:{last:%m/%d/%Y}"
+
+
+def _cost(credits: object, settings: FirecrawlSettings) -> float | None:
+    if not settings.api_key:
+        return 0
+    return credits * settings.credit_usd if isinstance(credits, int) and credits >= 0 else None
+
+
+def _failed_status(page: object) -> int | None:
+    """The site's status, if it is an error. Firecrawl returns the error page as a success."""
+    match page:
+        case {"metadata": {"statusCode": int(status)}} if status >= 400:
+            return status
+    return None
+
+
+def _pdf_note(page: object) -> str | None:
+    match page:
+        case {"metadata": {"numPages": int(read), "totalPages": int(total)}} if total > read:
+            return f"it read only the first {read} pages of a PDF of {total}, since each costs a credit"
+    return None
+
+
+def _hit(row: Any) -> Hit:
+    # A description is Markdown, and can be most of the page. Its opening then serves as the snippet.
+    text = MARKDOWN_LINK.sub(r"\1", row.get("description") or row.get("snippet") or "")
+    is_long = len(text) > SNIPPET_CHARS
+    return Hit(
+        url=row["url"],
+        title=row.get("title"),
+        snippet=re.sub(r"\s\S{0,30}$", "", text[:SNIPPET_CHARS]) + " …" if is_long else text,
+        summary=text if is_long else None,
+        content=None if _failed_status(row) else row.get("markdown"),
+        published=row.get("date"),
+    )
