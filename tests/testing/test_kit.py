@@ -1,11 +1,13 @@
 """The kit passes plugins that are right, and tells the author of each wrong one what to change."""
 
 import importlib
+import json
 import socket
 import subprocess
 import sys
 from pathlib import Path
 
+import httpx
 import pytest
 
 from searchweave.testing import check_plugin
@@ -26,17 +28,6 @@ async def fetch(request, http):
 """
 
 
-@pytest.fixture
-def install(tmp_path, monkeypatch):
-    def write(source):
-        (tmp_path / "acme.py").write_text(source)
-        monkeypatch.syspath_prepend(tmp_path)
-        return "acme"
-
-    yield write
-    sys.modules.pop("acme", None)
-
-
 def changed(old, new):
     assert old in ACME
     return IMPORTS + ACME.replace(old, new)
@@ -48,6 +39,10 @@ def before_raising(*lines):
 
 def with_hook(signature, body):
     return f"{IMPORTS}{ACME}\n@hookimpl\ndef {signature}:\n    {body}\n"
+
+
+def with_close(body, source=ACME):
+    return f"{IMPORTS}{source}\nHELD = [1]\n@hookimpl\nasync def close():\n    {body}\n"
 
 
 def problems(plugin, reply=REPLY, **arguments):
@@ -70,9 +65,16 @@ def test_a_right_plugin_passes_and_its_hits_are_returned(install):
         (changed('base_url: str = "https://api.acme.example"', "base_url: str"), REPLY),
         (IMPORTS + ACME + FETCH, REPLY),
         (with_hook("status(settings)", "yield settings.base_url"), REPLY),
+        (IMPORTS + ACME + FETCH.replace("http):", "http, proxy_for):\n    proxy_for(request.url)"), REPLY),
+        (with_close("pass"), REPLY),
+        (ACME, json.dumps(REPLY).encode()),
+        (ACME, lambda request: httpx.Response(200, json=REPLY)),
     ],
-    ids=["bare list", "nested list", "list in a row", "key in the URL", "own address", "fetch", "status"],
-)
+    ids=[
+        "bare list", "nested list", "list in a row", "key in the URL", "own address", "fetch", "status", "proxy_for",
+        "close", "bytes", "whole response",
+    ],
+)  # fmt: skip
 def test_other_right_plugins_pass(install, source, reply):
     assert check_plugin(install(source), reply)
 
@@ -142,6 +144,9 @@ WRONG = {
         "it must take a FetchRequest",
     ),
     "fetch returns error pages": (IMPORTS + ACME + FETCH.replace(RAISE, "pass"), "but fetch returned a page"),
+    "close hangs": (with_close("import asyncio; await asyncio.Event().wait()"), "close must finish within 1 s"),
+    "close works once": (with_close("HELD.pop()"), "close raised IndexError"),
+    "close is final": (with_close("HELD.clear()", before_raising("HELD[0]")), "after close, search failed"),
     "keyless needs its key": (
         changed("api_key: SecretStr", "api_key: SecretStr | None = None").replace('"acme",', '"acme", keyless=True,'),
         "without a key: on the sample reply",
@@ -152,6 +157,14 @@ WRONG = {
 @pytest.mark.parametrize(("source", "advice"), WRONG.values(), ids=WRONG)
 def test_a_wrong_plugin_is_told_what_to_change(install, source, advice):
     assert advice in "\n".join(problems(install(source)))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_dropped_date_is_a_warning_and_no_failure(install):
+    plugin = install(changed('snippet=row["text"]', 'published=row.get("day")'))
+    check_plugin(plugin, {"items": [ROWS[0] | {"day": "2004 Mar 5"}, ROWS[1] | {"day": ""}]})
+    with pytest.warns(UserWarning, match="acme: the date '03/05/2004' was dropped"):
+        assert check_plugin(plugin, {"items": [ROWS[0] | {"day": "03/05/2004"}]})
 
 
 def test_every_problem_is_listed_once(install):

@@ -1,5 +1,5 @@
 """The test kit for the authors of plugins."""
 
-from searchweave.testing._checks import check_plugin
+from searchweave.testing._kit import check_plugin
 
 __all__ = ["check_plugin"]

@@ -1,4 +1,4 @@
-"""Running a plugin with no network, and seeing what it tried to reach and what it wrote."""
+"""Running a plugin with no network, and seeing what it tried to reach, what it wrote and what dates it lost."""
 
 import io
 import logging
@@ -9,8 +9,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 from unittest.mock import patch
+
+from searchweave.contract import models
+from searchweave.contract.dates import read_date
 
 _LOOK_UPS = ("getaddrinfo", "gethostbyname", "gethostbyname_ex", "gethostbyaddr", "getnameinfo")
 _SENDS = ("connect", "connect_ex", "sendto")
@@ -60,6 +64,21 @@ def _logging_to(stream: io.StringIO) -> Iterator[None]:
     finally:
         root.setLevel(level)
         root.removeHandler(handler)
+
+
+@contextmanager
+def dropped_dates() -> Iterator[list[object]]:
+    """Collects each value that a `Hit` is given as its date and cannot read."""
+    dropped: list[object] = []
+
+    def watched(value: object) -> date | None:
+        day = read_date(value)
+        if value and not day:
+            dropped.append(value)
+        return day
+
+    with patch.object(models, "read_date", watched):
+        yield dropped
 
 
 @contextmanager
