@@ -11,7 +11,8 @@ import pytest
 import searchweave
 import searchweave.testing
 from searchweave.contract import hookspecs
-from searchweave.contract.errors import Kind
+from searchweave.contract.errors import Kind, Obstacle
+from searchweave.contract.models import Preference, Topic
 
 ROOT = Path(__file__).parents[2]
 GUIDE = (ROOT / "docs/plugins.md").read_text(encoding="utf-8")
@@ -36,7 +37,12 @@ HOOKS = {
     "status": "def status(settings) -> Iterable[str]",
     "close": "async def close() -> None",
 }
-KINDS = "auth quota rate_limit timeout network server bad_reply rejected unreadable internal skipped"
+CHOICES = {
+    Kind: "auth quota rate_limit timeout network server bad_reply rejected unreadable internal skipped",
+    Obstacle: "needs_scripts bot_check login consent gone garbled no_text",
+    Preference: "language country topic",
+    Topic: "news papers code",
+}
 
 
 def arguments(function):
@@ -81,9 +87,10 @@ def test_the_functions_take_these_arguments():
     assert [name for name in vars(searchweave.Host) if name[0] != "_"] == ["of", "address", "is_public", "is_among"]
 
 
-def test_the_kinds_of_error_are_these_and_the_guide_names_them():
-    assert " ".join(get_args(Kind)) == KINDS
-    assert [kind for kind in get_args(Kind) if f"`{kind}`" not in GUIDE] == []
+@pytest.mark.parametrize("choice", CHOICES, ids=["kinds of error", "obstacles", "preferences", "topics"])
+def test_each_choice_has_these_values_and_the_guide_names_them(choice):
+    assert " ".join(get_args(choice)) == CHOICES[choice]
+    assert [value for value in get_args(choice) if f"`{value}`" not in GUIDE] == []
 
 
 def test_the_package_is_marked_as_typed():

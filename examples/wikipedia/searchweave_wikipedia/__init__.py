@@ -19,7 +19,8 @@ class WikipediaSettings(ProviderSettings):
 
 @hookimpl
 def provider() -> Provider:
-    return Provider(name="wikipedia", settings=WikipediaSettings)
+    # A specialist: it is asked only by name, or when a search includes its domain.
+    return Provider(name="wikipedia", settings=WikipediaSettings, domains=["wikipedia.org"])
 
 
 @hookimpl
@@ -29,11 +30,14 @@ def estimate() -> Estimate:
 
 @hookimpl
 async def search(request: SearchRequest, settings: WikipediaSettings, http: httpx.AsyncClient) -> SearchResponse:
+    site = settings.base_url.replace("//en.", f"//{request.language or 'en'}.")
+
     def to_hit(page: Any) -> Hit:
-        url = f"{settings.base_url}/wiki/{quote(page['key'], safe='/:(),')}"
+        url = f"{site}/wiki/{quote(page['key'], safe='/:(),')}"
         excerpt = re.sub(r"</?span[^>]*>", "", page.get("excerpt") or "")
         return Hit(url=url, title=page["title"], snippet=html.unescape(excerpt))
 
-    reply = await http.get("/w/rest.php/v1/search/page", params={"q": request.terms, "limit": request.count})
+    reply = await http.get(f"{site}/w/rest.php/v1/search/page", params={"q": request.terms, "limit": request.count})
     reply.raise_for_status()
-    return SearchResponse.from_rows(reply.json()["pages"], to_hit)
+    has_language = f"//{request.language}." in site
+    return SearchResponse.from_rows(reply.json()["pages"], to_hit, honoured=["language"] if has_language else [])
