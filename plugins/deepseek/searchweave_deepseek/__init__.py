@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import re
 from datetime import UTC, date, datetime, timedelta, timezone
 from ipaddress import ip_address
@@ -113,6 +112,8 @@ async def _unescaped(text: str) -> str:
 
     Other calls run between the steps. A thread would not let them, since a regular expression holds the GIL.
     """
+    import asyncio
+
     pieces, start = [], 0
     while start < len(text):
         await asyncio.sleep(0)

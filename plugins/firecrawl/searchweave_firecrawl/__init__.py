@@ -34,7 +34,8 @@ SCRAPE_TIMEOUT_S = 20
 SNIPPET_CHARS = 1000
 EARLIEST = date(1970, 1, 1)
 CATEGORY_BY_TOPIC = {"papers": "research", "code": "developer"}
-MARKDOWN_LINK = re.compile(r'!?\[([^\[\]]*+)\]\((?:https?:|/|#)(?:[^()\s]++|\([^()\s]*+\))*+(?: "[^"]*+")?\)')
+# A Markdown link. Its text may hold brackets, and its URL parentheses.
+LINK = r'\[([^\[\]]*(?:\[[^\[\]]*\][^\[\]]*)*)\]\((?:https?:|/|#)[^()\s]*(?:\([^()\s]*\)[^()\s]*)*(?: "[^"]*")?\)'
 
 
 class FirecrawlSettings(ProviderSettings):
@@ -176,9 +177,14 @@ def _pdf_note(page: object) -> str | None:
     return None
 
 
+def _without_links(markdown: str) -> str:
+    """Images go first, since one is often the text of a link."""
+    return re.sub(LINK, r"\1", re.sub(f"!{LINK}", r"\1", markdown))
+
+
 def _hit(row: Any) -> Hit:
     # A description is Markdown, and can be most of the page. Its opening then serves as the snippet.
-    text = MARKDOWN_LINK.sub(r"\1", row.get("description") or row.get("snippet") or "")
+    text = _without_links(row.get("description") or row.get("snippet") or "")
     is_long = len(text) > SNIPPET_CHARS
     return Hit(
         url=row["url"],

@@ -48,10 +48,10 @@ def route(respx_mock):
 
 
 def test_it_keeps_the_plugin_contract_and_gives_plain_snippets():
-    marked = '![](/logo.png)The [bore](https://a.test/Bore_(tide) "Bore") and f[0](x).'
+    marked = '[![](/logo.png)](/)The [bore](https://a.test/Bore_(tide) "Bore")[[1]](https://a.test/#n) and f[0](x).'
     rows = [{"url": PAGE, "description": text} for text in (marked, None, "[High](/h) water. " * 500)]
     short, bare, long = check_plugin("searchweave_firecrawl", {"success": True, "data": {"web": rows}})
-    assert (short.snippet, short.summary, bare.snippet) == ("The bore and f[0](x).", None, "")
+    assert (short.snippet, short.summary, bare.snippet) == ("The bore[1] and f[0](x).", None, "")
     assert (long.snippet, long.summary) == ("High water. " * 83 + "…", "High water. " * 500)
 
 
