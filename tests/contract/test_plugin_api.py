@@ -23,7 +23,7 @@ FIELDS = {
     "FetchRequest": "url* fresh private_hosts earlier_failures",
     "FetchResponse": "content title notes cost_usd url anchors links headings obstacle",
     "Filters": "include_domains exclude_domains start end",
-    "Hit": "url* title snippet summary content published author site extras",
+    "Hit": "url* title snippet summary content published author site extras truncated",
     "Provider": "name* settings options priority search_rate fetch_rate local keyless topics domains overcomes opt_in",
     "ProviderSettings": "base_url weight rate_limit",
     "SearchRequest": "query* terms filters count need_content fresh locale topic",
@@ -32,7 +32,7 @@ FIELDS = {
 HOOKS = {
     "provider": "def provider() -> Provider",
     "search": "async def search(request, settings, options, http) -> SearchResponse",
-    "fetch": "async def fetch(request, settings, http, proxy_for) -> FetchResponse",
+    "fetch": "async def fetch(request, settings, http, proxy_for, ca_bundle) -> FetchResponse",
     "estimate": "def estimate(request, settings, options) -> Estimate",
     "status": "def status(settings) -> Iterable[str]",
     "close": "async def close() -> None",

@@ -122,7 +122,10 @@ class SearchRequest(_Value):
 
 
 class Hit(_FromTheWeb):
-    """One search result. None stands for any field's default, and a date may be ISO 8601 or RFC 2822 text."""
+    """One search result. None stands for any field's default, and a date may be any text that names one day.
+
+    `truncated` says that `content` may be less than the whole page, so a fetch cannot use it.
+    """
 
     url: str = Field(max_length=MAX_URL_CHARS)
     title: str = ""
@@ -133,6 +136,7 @@ class Hit(_FromTheWeb):
     author: str | None = None
     site: str | None = None
     extras: dict[str, JsonValue] = Field(default_factory=dict)
+    truncated: bool = False
 
     @field_validator("url")
     @classmethod

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from datetime import UTC, date, datetime, timedelta, timezone
 from ipaddress import ip_address
@@ -102,7 +103,9 @@ async def fetch(request: FetchRequest, settings: DeepSeekSettings, http: httpx.A
         raise ProviderError("unreadable", f"{PAGE_FAULTS[reply.status_code]} (HTTP {reply.status_code})")
     if is_wrong_base_url:
         raise ProviderError("unreadable", "HTTP 404 with no reason; if every page fails so, check DEEPSEEK_BASE_URL")
-    page = reply.raise_for_status().json()
+    body = reply.raise_for_status().text
+    await _let_others_run()
+    page = json.loads(body)
     content = await _unescaped(page["content"] or "")
     return FetchResponse(content=content, title=page.get("title"), cost_usd=CALL_USD if content else 0)
 
@@ -112,17 +115,21 @@ async def _unescaped(text: str) -> str:
 
     Other calls run between the steps. A thread would not let them, since a regular expression holds the GIL.
     """
-    import asyncio
-
     pieces, start = [], 0
     while start < len(text):
-        await asyncio.sleep(0)
+        await _let_others_run()
         piece = text[start : start + UNESCAPE_STEP_CHARS]
         if (len(piece) - len(piece.rstrip("\\"))) % 2:  # It ends in the middle of an escape.
             piece = text[start : start + UNESCAPE_STEP_CHARS + 1]
         pieces.append("".join(ESCAPE.split(piece)))
         start += len(piece)
     return "".join(pieces)
+
+
+async def _let_others_run() -> None:
+    import asyncio
+
+    await asyncio.sleep(0)
 
 
 async def _post(http: httpx.AsyncClient, tool: str, body: dict[str, Any], settings: DeepSeekSettings) -> httpx.Response:
@@ -142,7 +149,7 @@ def _hit(row: Any) -> Hit:
         title=_undoubled(str(row.get("title") or "")),
         snippet=row.get("snippet"),
         summary=row.get("summary") or None,
-        content=row.get("content") or None,
+        content=row.get("content") or None,  # Unlike a fetched page, it is not escaped.
         published=_beijing_day(row.get("date")),
         site=row.get("site_name"),
         extras={name: value for name, value in extras.items() if value not in (None, -1, "")},

@@ -108,7 +108,7 @@ async def search(
     }
     reply = await _post(http, "/search", {name: value for name, value in body.items() if value}, settings)
     found = SearchResponse.from_rows(reply["results"], _hit, notes=notes + _notices(reply), cost_usd=_cost(reply))
-    cut = [_cut_note(hit.url) for hit in found.hits if _is_cut(hit.content or "")]
+    cut = [_cut_note(hit.url) for hit in found.hits if hit.truncated]
     passed_on = {"country": request.country, "topic": topic_category and category == topic_category}
     honoured = [preference for preference, was_sent in passed_on.items() if was_sent]
     return found.model_copy(update={"notes": found.notes + cut, "honoured": honoured})
@@ -174,6 +174,7 @@ def _hit(row: Any) -> Hit:
         snippet=" … ".join(filter(None, _listed(row.get("highlights")))) or row.get("summary"),
         summary=row.get("summary"),
         content=row.get("text"),
+        truncated=_is_cut(row.get("text") or ""),
         published=row.get("publishedDate"),
         author=row.get("author"),
     )

@@ -155,3 +155,10 @@ async def test_only_a_missing_page_is_gone(api, error, obstacle):
     with pytest.raises(ProviderError) as raised:
         await read()
     assert raised.value.obstacle == obstacle
+
+
+async def test_a_hit_whose_text_was_cut_is_marked(api):
+    api.respond(json={"results": [ROW | {"text": "word " * 200_000}, ROW | {"text": "word"}]})
+    async with httpx.AsyncClient(base_url="http://127.0.0.1:1/gateway") as http:
+        found = await exa.search(SearchRequest(query="tides"), exa.ExaSettings(api_key=KEY), exa.ExaOptions(), http)
+    assert ([hit.truncated for hit in found.hits], len(found.notes)) == ([True, False], 1)

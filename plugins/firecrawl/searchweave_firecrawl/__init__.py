@@ -192,5 +192,6 @@ def _hit(row: Any) -> Hit:
         snippet=re.sub(r"\s\S{0,30}$", "", text[:SNIPPET_CHARS]) + " …" if is_long else text,
         summary=text if is_long else None,
         content=None if _failed_status(row) else row.get("markdown"),
+        truncated=bool(_pdf_note(row)),
         published=row.get("date"),
     )

@@ -177,3 +177,10 @@ async def test_the_sites_error_inside_a_success_is_unreadable(service, status, o
 async def test_a_bad_page_is_told_from_a_failing_service(route, call, status, code, kind):
     route.respond(status, json={"success": False, "error": "No.", "code": code})
     assert (await failure(call())).kind == kind
+
+
+async def test_a_hit_with_part_of_a_pdf_is_marked(route):
+    rows = [{"url": PAGE, "markdown": "Tides", "metadata": {"numPages": 30, "totalPages": pages}} for pages in (45, 30)]
+    route.respond(json={"data": {"web": rows}})
+    response = await search(need_content=True)
+    assert ([hit.truncated for hit in response.hits], len(response.notes)) == ([True, False], 1)
