@@ -44,13 +44,13 @@ async def search(request, http):
     described = await http.get("/esummary", params={"id": ",".join(ids)})
     papers = described.raise_for_status().json()["result"]
     return SearchResponse.from_rows(
-        [papers[id] for id in papers["uids"]],
-        lambda paper: Hit(url="https://papers.test/" + paper["uid"], published=paper["pubdate"]),
+        [papers[id] for id in ids],
+        lambda row: Hit(url="https://papers.test/" + row["uid"], published=row["day"], author=row["by"][0]["name"]),
     )
 """
 REPLIES = {
     "/esearch": {"esearchresult": {"idlist": ["1"], "translationset": [{"from": "tide", "to": "tides"}]}},
-    "/esummary": {"result": {"uids": ["1"], "1": {"uid": "1", "pubdate": "2004 Mar 5"}}},
+    "/esummary": {"result": {"uids": ["1"], "1": {"uid": "1", "day": "2004 Mar 5", "by": [{"name": "Lamb"}]}}},
 }
 IDS_THEN_ATOM_PLUGIN = ATOM_PLUGIN.replace(
     "    reply = ", '    (await http.get("/esearch")).raise_for_status().json()\n    reply = '

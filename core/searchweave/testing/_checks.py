@@ -164,7 +164,8 @@ class Trial:
     def _results_at(self, step: int) -> Rows | None:
         """The list that holds the results: the innermost one that is long enough, and without which there are no hits.
 
-        Emptying a list inside a row may fail the search, so one that leaves a clean empty response is preferred.
+        Emptying a list inside a row, such as its authors, may fail the search. So a list whose loss is a failure counts
+        only if there is no other, and only in the first reply.
         """
         clean: Rows | None = None
         failing: Rows | None = None
@@ -175,7 +176,7 @@ class Trial:
                     failing = rows
                 elif not _has_results(result):
                     clean = rows
-        return clean or failing
+        return clean or (failing if step == 0 else None)
 
     def _search_with(self, step: int, rows: Rows, items: list[Any]) -> Result:
         """Search, with these items in place of the rows."""
