@@ -21,30 +21,21 @@ _OTHER_OPERATOR = re.compile(r'-[^\W\d].*|-".*"|lang:\S+')
 
 def fit_query(request: SearchRequest) -> tuple[str, list[str]]:
     """The query to send, and a note if it had to be shortened."""
-    typed = request.query
-    operators = _operators(request)
-    if len(typed) <= MAX_CHARS and _is_understood_as_typed(request):
-        kinds_typed = {found[1] for token in _TOKEN.findall(typed.lower()) if (found := _UNDERSTOOD.fullmatch(token))}
-        missing = [
-            each for each in operators if each.partition(":")[0] not in kinds_typed and each not in typed.split()
-        ]
-        return " ".join([typed, *_fitting(missing, MAX_CHARS - len(typed))]), []
-    tokens = _TOKEN.findall(request.terms)
-    words = " ".join(token for token in tokens if not _OTHER_OPERATOR.fullmatch(token))
-    operators += [token for token in tokens if _OTHER_OPERATOR.fullmatch(token) and token not in operators]
-    kept = _fitting(operators, MAX_CHARS - min(len(words), LEAST_WORD_CHARS))
-    short = shorten(words, MAX_CHARS - sum(len(each) + 1 for each in kept))
-    query = " ".join([short, *kept]).strip() or shorten(request.terms, MAX_CHARS)
-    if short == words and len(kept) == len(operators):
-        return query, []
-    return query, [f"the query was shortened to its limit of {MAX_CHARS} characters: {query}"]
+    query = request.query if _is_understood_as_typed(request) else request.terms
+    if len(query) > MAX_CHARS:
+        return _shortened_query(request)
+    kinds_typed = {found[1] for token in _TOKEN.findall(query.lower()) if (found := _UNDERSTOOD.fullmatch(token))}
+    missing = [
+        each for each in _operators(request) if each.partition(":")[0] not in kinds_typed and each not in query.split()
+    ]
+    return " ".join([query, *_fitting(missing, MAX_CHARS - len(query))]), []
 
 
 def language_operator(request: SearchRequest) -> str | None:
     """`lang:` with the request's language, and with any further ones that were typed, as in `lang:zh,en`."""
     if request.language not in LANGUAGES:
         return None
-    typed = re.findall(r"[:,]([a-z]+)", " ".join(_typed_languages(request)).lower())
+    typed = re.findall(r"[:,]([a-z]+)", " ".join(_typed_operators(request, "lang")).lower())
     return "lang:" + ",".join(code for code in dict.fromkeys([request.language, *typed]) if code in LANGUAGES)
 
 
@@ -58,18 +49,36 @@ def shorten(text: str, limit: int) -> str:
     return "".join(short.rsplit('"', 1)) if short.count('"') % 2 else short
 
 
-def _typed_languages(request: SearchRequest) -> list[str]:
-    """The `lang:` operators that the core took out of the query."""
-    terms = _TOKEN.findall(request.terms)
-    return [token for token in _TOKEN.findall(request.query) if "lang:" in token.lower() and token not in terms]
+def _shortened_query(request: SearchRequest) -> tuple[str, list[str]]:
+    """Words give way to operators, but not to excluded sites from a list, which may be long."""
+    typed, tokens = request.query.lower().split(), _TOKEN.findall(request.terms)
+    words = " ".join(token for token in tokens if not _OTHER_OPERATOR.fullmatch(token))
+    operators = [each for each in _operators(request) if each in typed or not each.startswith("-site:")]
+    operators += [token for token in tokens if _OTHER_OPERATOR.fullmatch(token) and token not in operators]
+    kept = _fitting(operators, MAX_CHARS - min(len(words), LEAST_WORD_CHARS))
+    short = shorten(words, MAX_CHARS - sum(len(each) + 1 for each in kept))
+    query = " ".join([short, *kept]).strip() or shorten(request.terms, MAX_CHARS)
+    if short == words and len(kept) == len(operators):
+        return query, []
+    return query, [f"the query was shortened to its limit of {MAX_CHARS} characters: {query}"]
+
+
+def _typed_operators(request: SearchRequest, *names: str) -> list[str]:
+    """The operators with these names that the core took out of the query."""
+    terms = set(_TOKEN.findall(request.terms))
+    taken = [token for token in _TOKEN.findall(request.query) if token not in terms]
+    return [token for token in taken if token.lower().lstrip("(").partition(":")[0] in names]
 
 
 def _is_understood_as_typed(request: SearchRequest) -> bool:
-    """DeepSeek finds nothing for operators in brackets or after NOT, or for a language such as `lang:pt-BR`."""
+    """DeepSeek knows no brackets, no NOT, and neither `after:7d` nor `lang:pt-BR`."""
     if request.terms == request.query:
         return True
-    has_grouping = re.search(r"(?i:\(\s*-?(site|after|before|lang):)|\bNOT site:", request.query)
-    return not has_grouping and _typed_languages(request) in ([], [language_operator(request)])
+    return (
+        not re.search(r"(?i:\(\s*-?(site|after|before|lang):)|\bNOT site:", request.query)
+        and all(map(_UNDERSTOOD.fullmatch, _typed_operators(request, "after", "before")))
+        and _typed_operators(request, "lang") in ([], [language_operator(request)])
+    )
 
 
 def _operators(request: SearchRequest) -> list[str]:

@@ -85,7 +85,7 @@ async def test_null_fields_cost_no_row_and_an_empty_list_costs_no_money(api):
         ("tides after:2025", {"end_published_date": "2026-02"}, "tides after:2025 before:2026-02-28"),
         ("tides", {"start_published_date": "2026"}, "tides after:2026-01-01"),
         ("tides", {"include_domains": [f"site{n}.test" for n in range(20)]}, "tides"),
-        ("tides after:2026/03", {}, "tides after:2026/03 after:2026-03-01"),
+        ("tides after:2026/03", {}, "tides after:2026-03-01"),
         ("tides (site:a.test OR site:b.test)", {}, "tides site:a.test OR site:b.test"),
     ],
 )  # fmt: skip
@@ -99,6 +99,14 @@ async def test_a_long_query_loses_words_and_keeps_its_operators(api):
     found = await call("search", "harbour " * 25 + "site:example.org lang:en -moon")
     assert sent(api)["query"] == "harbour " * 12 + "site:example.org lang:en -moon"
     assert "shortened to its limit of 128" in found["notes"][0]
+
+
+@pytest.mark.parametrize(("words", "sent_words"), [(12, 12), (20, 14)])
+def test_a_relative_date_is_spelt_out_and_a_block_list_costs_no_words(words, sent_words):
+    terms = " ".join(["harbour"] * words)
+    filters = Filters(start="2026-12-19", exclude_domains=[f"blocked{number}.test" for number in range(20)])
+    query, _ = fit_query(SearchRequest(query=f"{terms} after:7d", terms=terms, filters=filters))
+    assert query == "harbour " * sent_words + "after:2026-12-19"
 
 
 async def test_options_that_deepseek_would_refuse_are_mended_with_a_note(api):
