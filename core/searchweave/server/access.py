@@ -18,6 +18,7 @@ from searchweave.contract.hosts import Host, host_entry
 from searchweave.contract.text import one_line
 
 LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+MAX_BODY_BYTES = 4 * 2**20
 TOKEN, ALLOWED_HOSTS = variable("http_token"), variable("http_allowed_hosts")
 
 
