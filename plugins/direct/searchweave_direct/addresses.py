@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from ipaddress import IPv4Address, IPv4Network
 from urllib.parse import urlsplit
 
@@ -10,6 +11,10 @@ from searchweave import Host, ProviderError
 # A fake-IP proxy answers every look-up from this range, and maps the address back to the name when it is used.
 FAKE_IPS = IPv4Network("198.18.0.0/15")
 LOOK_UP_TIMEOUT_S = 5
+MAX_LOOK_UPS = 32
+
+# A look-up cannot be cancelled, so a silent name server would fill the default pool, which searches need too.
+_look_ups = ThreadPoolExecutor(MAX_LOOK_UPS, thread_name_prefix="direct-look-up")
 
 
 async def checked_addresses(url: str, private_hosts: list[str]) -> list[str]:
@@ -39,7 +44,9 @@ async def checked_addresses(url: str, private_hosts: list[str]) -> list[str]:
 async def _resolve(host: Host) -> list[Host]:
     try:
         async with asyncio.timeout(LOOK_UP_TIMEOUT_S):
-            records = await asyncio.get_running_loop().getaddrinfo(host.name, host.port, type=socket.SOCK_STREAM)
+            records = await asyncio.get_running_loop().run_in_executor(
+                _look_ups, socket.getaddrinfo, host.name, host.port, socket.AF_UNSPEC, socket.SOCK_STREAM
+            )
     except (OSError, UnicodeError):
         return []
     return list(dict.fromkeys(Host(str(address[0]), host.port) for *_, address in records))

@@ -1,42 +1,48 @@
 """From a URL to its text, one checked hop at a time."""
 
-from urllib.parse import urljoin
+import asyncio
+import re
+from contextlib import suppress
+from urllib.parse import urlsplit
 
 import httpx
 
 from searchweave import FetchRequest, FetchResponse, Host, ProviderError
-from searchweave_direct.addresses import checked_addresses
+from searchweave_direct.downloads import Session, check_size
 from searchweave_direct.parsers import Document, Download
 from searchweave_direct.workers import parse
 
 MAX_REDIRECTS = 5
-MAX_BYTES = 20 * 2**20
-ACCEPT = "text/markdown, text/html;q=0.9, application/xhtml+xml;q=0.9, */*;q=0.8"
+# How long a better form of a page may take, before the page itself is used.
+RAW_FILE_TIMEOUT_S = 10
+ALTERNATE_TIMEOUT_S = 4
+# Markdown that is so much shorter than a long page is a summary of it.
+SUMMARY_SHARE = 0.25
+LONG_PAGE_CHARS = 2000
+
+_RAW_FILES = (
+    (
+        re.compile(r"https?://(?:www\.)?github\.com/([^/]+/[^/]+)/blob/([^?#]+/[^?#]+).*"),
+        r"https://raw.githubusercontent.com/\1/\2",
+    ),
+    # GitLab, on any host.
+    (re.compile(r"(https?://[^?#]+?)/-/blob/([^?#]+/[^#]+).*"), r"\1/-/raw/\2"),
+)
 
 
 async def read(request: FetchRequest, http: httpx.AsyncClient) -> FetchResponse:
-    url = request.url
-    for _ in range(MAX_REDIRECTS + 1):
-        try:
-            addresses = await checked_addresses(url, request.private_hosts)
-        except ProviderError as refusal:
-            if url == request.url:
-                raise
-            raise ProviderError(refusal.kind, f"its redirect was {refusal}") from None
-        try:
-            document = await _visit(url, addresses, http)
-        except (httpx.InvalidURL, ValueError):
-            raise ProviderError("unreadable", "its address, or the one that it redirects to, is malformed") from None
-        if not document.redirect:
-            host = Host.of(url).name
-            moved = [] if host == Host.of(request.url).name else [f"redirected to {host}"]
-            return _response(url, document, moved)
-        url = document.redirect
-    raise ProviderError("unreadable", f"it redirects more than {MAX_REDIRECTS} times")
+    session = Session(http, request.private_hosts)
+    if source := await _raw_file(session, request.url):
+        return _response(request.url, source, [])
+    url, document = await _follow(session, request.url)
+    if document.alternate and (markdown := await _alternate(session, url, document)):
+        document = markdown._replace(title=document.title, links=document.links, headings=None)
+    host = Host.of(url).name
+    return _response(url, document, [] if host == Host.of(request.url).name else [f"redirected to {host}"])
 
 
 async def convert(url: str, content_type: str, body: bytes) -> FetchResponse:
-    _check_size(len(body))
+    check_size(len(body))
     document = await parse(Download(url, content_type, body))
     if not document.redirect:
         return _response(url, document, [])
@@ -44,31 +50,66 @@ async def convert(url: str, content_type: str, body: bytes) -> FetchResponse:
     return _response(url, notice, [f"it redirects to {document.redirect}, which was not followed"])
 
 
+async def _follow(session: Session, start: str, *, is_source: bool = False) -> tuple[str, Document]:
+    """The document at the end of the redirects, and its URL."""
+    url = start
+    for hop in range(MAX_REDIRECTS + 1):
+        try:
+            addresses = await session.check(url)
+        except ProviderError as refusal:
+            raise ProviderError(refusal.kind, f"its redirect was {refusal}") if hop else refusal from None
+        found = await session.get(url, addresses)
+        if isinstance(found, str):
+            url = found
+            continue
+        if is_source and "html" in found.content_type:
+            raise ProviderError("unreadable", "a page came in the place of the file")
+        document = await parse(found._replace(is_source=is_source))
+        if not document.redirect:
+            return url, document
+        url = document.redirect
+    raise ProviderError("unreadable", f"it redirects more than {MAX_REDIRECTS} times")
+
+
+async def _raw_file(session: Session, url: str) -> Document | None:
+    """The file that a code host's page shows."""
+    for page, raw in _RAW_FILES:
+        if found := page.fullmatch(url):
+            await session.check(url)
+            return await _try_source(session, found.expand(raw), RAW_FILE_TIMEOUT_S)
+    return None
+
+
+async def _alternate(session: Session, url: str, page: Document) -> Document | None:
+    if _site(page.alternate) != _site(url):
+        return None
+    markdown = await _try_source(session, page.alternate, ALTERNATE_TIMEOUT_S, site=_site(url))
+    if markdown and len(page.content) > max(LONG_PAGE_CHARS, len(markdown.content) / SUMMARY_SHARE):
+        return None
+    return markdown
+
+
+async def _try_source(session: Session, url: str, timeout_s: float, site: str | None = None) -> Document | None:
+    # Whatever goes wrong here, the page is still there to be read.
+    with suppress(Exception):
+        async with asyncio.timeout(timeout_s):
+            url, document = await _follow(session, url, is_source=True)
+        return document if site in (None, _site(url)) else None
+    return None
+
+
+def _site(url: str) -> str:
+    return urlsplit(url).netloc.lower().removeprefix("www.")
+
+
 def _response(url: str, document: Document, notes: list[str]) -> FetchResponse:
-    return FetchResponse(content=document.content, title=document.title, notes=[*notes, *document.notes], url=url)
-
-
-async def _visit(url: str, addresses: list[str], http: httpx.AsyncClient) -> Document:
-    async with http.stream("GET", url, headers={"Accept": ACCEPT}, extensions={"addresses": addresses}) as reply:
-        if reply.has_redirect_location:
-            return Document(redirect=urljoin(url, reply.headers["Location"]))
-        if not reply.is_success:
-            status = f"HTTP {reply.status_code} {httpx.codes.get_reason_phrase(reply.status_code)}"
-            raise ProviderError("unreadable", status.strip())
-        download = Download(url, reply.headers.get("Content-Type", ""), await _body(reply))
-    return await parse(download)
-
-
-async def _body(reply: httpx.Response) -> bytes:
-    declared = reply.headers.get("Content-Length", "")
-    _check_size(int(declared) if declared.isdecimal() else 0)
-    body = bytearray()
-    async for chunk in reply.aiter_bytes():
-        body += chunk
-        _check_size(len(body))
-    return bytes(body)
-
-
-def _check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise ProviderError("unreadable", f"it is larger than the limit of {MAX_BYTES >> 20} MiB")
+    return FetchResponse(
+        content=document.content,
+        title=document.title,
+        notes=[*notes, *document.notes],
+        url=url,
+        anchors=document.anchors,
+        links=document.links,
+        headings=document.headings,
+        obstacle="needs_scripts" if document.needs_scripts else None,
+    )

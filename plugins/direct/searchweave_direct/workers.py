@@ -1,7 +1,6 @@
 """Parsers run in processes of their own, so that one that hangs, crashes or swells costs a single fetch."""
 
 import asyncio
-import json
 import os
 import pickle
 import subprocess
@@ -13,11 +12,12 @@ from typing import Any
 
 from searchweave import ProviderError
 from searchweave_direct.parsers import Document, Download
+from searchweave_direct.parsers.answers import read_answer
 
 WARM_WORKERS = 2
 MAX_WORKERS = 16
 # Most documents take milliseconds, so it is quicker to wait this long for a warm worker than to start another.
-PATIENCE_S = 1.0
+WARM_WORKER_TIMEOUT_S = 1.0
 MAX_MEMORY_BYTES = 512 * 2**20
 # A process seldom gives memory back, so one that has read a document of this size is not kept.
 LARGE_BYTES = 2**20
@@ -58,7 +58,7 @@ class _Job:
         self._abandoned = False
 
     def run(self) -> dict[str, Any]:
-        has_turn = _turns.acquire(timeout=PATIENCE_S)
+        has_turn = _turns.acquire(timeout=WARM_WORKER_TIMEOUT_S)
         try:
             return {} if self._abandoned else self._run_on(_warm_worker() or _new_worker())
         finally:
@@ -91,7 +91,7 @@ class _Job:
             if not self._abandoned:
                 pickle.dump(self._download, worker.stdin)
                 worker.stdin.flush()
-                answer = json.loads(worker.stdout.readline())
+                answer = read_answer(worker.stdout)
                 reusable = len(self._download.body) < LARGE_BYTES
         with _lock:
             self._worker = None

@@ -155,9 +155,10 @@ async def test_the_fake_ip_exemption_covers_only_public_names(web):
     assert web.sent == []
 
 
-async def test_a_name_that_does_not_resolve_is_a_network_error(web, http):
-    with pytest.raises(httpx.ConnectError, match="does not resolve"):
+async def test_a_name_that_does_not_resolve_is_gone(web, http):
+    with pytest.raises(ProviderError, match="does not resolve") as caught:
         await fetch(FetchRequest(url="http://unknown.example/"), http)
+    assert (caught.value.kind, caught.value.obstacle) == ("network", "gone")
 
 
 async def test_a_proxy_gets_names_that_only_it_knows_but_no_private_host(web, site):

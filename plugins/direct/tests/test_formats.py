@@ -108,7 +108,7 @@ UNREADABLE = {
     "an image": b"\x89PNG\r\n\x1a\n" + bytes(40),
     "binary data": bytes(range(256)),
     "empty": b" \n",
-    "JavaScript": b"<div id=root></div><noscript>You need to enable JavaScript.</noscript><script src=a.js></script>",
+    "no text": b"<div id=root></div>",
     "nested too deeply": b"<div>" * 5000 + b"text",
 }
 

@@ -1,7 +1,6 @@
-"""A worker process: pickled downloads in, a line of JSON out for each, until its parent has gone."""
+"""A worker process: pickled downloads in, an answer out for each, until its parent has gone."""
 
 import faulthandler
-import json
 import os
 import pickle
 import signal
@@ -11,10 +10,11 @@ from queue import SimpleQueue
 from typing import Any, BinaryIO
 
 from searchweave_direct.parsers import Download, UnreadableError
+from searchweave_direct.parsers.answers import write_answer
 from searchweave_direct.parsers.formats import read
 
 PR_SET_PDEATHSIG = 1
-MAX_PARSE_S = 60
+PARSE_TIMEOUT_S = 60
 
 
 def main() -> None:
@@ -33,9 +33,8 @@ def main() -> None:
     threading.Thread(target=_listen, args=(requests, downloads), daemon=True).start()
     while True:
         download = downloads.get()
-        faulthandler.dump_traceback_later(MAX_PARSE_S, exit=True)
-        answers.write(json.dumps(_answer(download)).encode() + b"\n")
-        answers.flush()
+        faulthandler.dump_traceback_later(PARSE_TIMEOUT_S, exit=True)
+        write_answer(answers, _answer(download))
         faulthandler.cancel_dump_traceback_later()
 
 

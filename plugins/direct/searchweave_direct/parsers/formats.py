@@ -1,44 +1,69 @@
 """Telling what a download is, by its content before its label."""
 
 import re
+from urllib.parse import urlsplit
 
 from w3lib.encoding import html_to_unicode
 
 from searchweave_direct.parsers import Document, Download, UnreadableError
 
+_OFFICE = re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0|\{\\rtf")
 _SIGNATURES = {
     "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\x00|MM\x00\*",
-    "an archive or an office file": rb"PK\x03\x04|\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\xd0\xcf\x11\xe0",
+    "an archive": rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a",
 }
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _HTML_START = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|!--|html|head|body)", re.IGNORECASE)
+_FEED_START = re.compile(r"\s*(<[?!][^>]*>\s*)*<(\w+:)?(rss|feed|RDF)[\s>]")
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
 _TAG = re.compile(r"<[a-zA-Z!]")
+_MARKDOWN_ENDINGS = (".md", ".markdown", ".mdx", "/llms.txt", "/llms-full.txt")
 
 
 def read(download: Download) -> Document:
-    url, content_type, body = download
-    label = content_type.partition(";")[0].strip().lower()
+    label = download.content_type.partition(";")[0].strip().lower()
     labelled_text = label.startswith("text/") or label.endswith(("json", "xml"))
+    body = download.body
     for kind, signature in _SIGNATURES.items():
         if re.match(signature, body, re.DOTALL):
             raise UnreadableError(f"it is {kind}, not a page of text")
+    if _OFFICE.match(body):
+        from searchweave_direct.parsers.office import read_office
+
+        return read_office(body)
     # A PDF's header may follow some junk, but a text may also quote one.
     junk, header, _ = body[:1024].partition(b"%PDF-")
     if header and not (labelled_text and junk.strip(b"\xef\xbb\xbf \t\r\n")):
         from searchweave_direct.parsers.pdf import read_pdf
 
         return read_pdf(body)
+    return _read_text(download, label, labelled_text)
 
-    text = html_to_unicode(content_type, body, url=url)[1]
+
+def _read_text(download: Download, label: str, labelled_text: bool) -> Document:
+    url = download.url
+    text = html_to_unicode(download.content_type, download.body, url=url)[1]
     if not text.strip():
         raise UnreadableError("it is empty")
     if len(_CONTROL.findall(text[:4096])) > 2 + len(text[:4096]) // 50:
         raise UnreadableError(f"it is binary data ({label[:80] or 'of no stated type'}), not a page of text")
-    labelled_html = label in _HTML_TYPES and _TAG.search(text) and not _JSON_START.match(text)
-    if labelled_html or (not labelled_text and _HTML_START.match(text)):
-        from searchweave_direct.parsers.html import read_html
+    is_json = _JSON_START.match(text)
+    if is_json and '"nbformat"' in text:
+        from searchweave_direct.parsers.notebook import read_notebook
 
-        return read_html(text, url)
-    return Document(text)
+        if notebook := read_notebook(text, url):
+            return notebook
+    if not download.is_source:
+        if _FEED_START.match(text[:4096]):
+            from searchweave_direct.parsers.feed import read_feed
+
+            if feed := read_feed(text, url):
+                return feed
+        labelled_html = label in _HTML_TYPES and _TAG.search(text) and not is_json
+        if labelled_html or (not labelled_text and _HTML_START.match(text)):
+            from searchweave_direct.parsers.html.page import read_html
+
+            return read_html(text, url)
+    is_markdown = label.endswith("markdown") or urlsplit(url).path.lower().endswith(_MARKDOWN_ENDINGS)
+    return Document(text, headings=None if is_markdown else [])

@@ -1,0 +1,148 @@
+"""Formulas as TeX between dollar signs: the author's own where the page has it, else rebuilt from what is drawn."""
+
+import re
+import unicodedata
+
+from lxml import etree  # type: ignore[import-untyped]
+
+from searchweave_direct.parsers.html.tree import Element, remove, replace, text_of
+
+_SOURCES = ("data-math", "data-latex", "data-tex", "data-formula", "alttext")
+_FORMULAS = etree.XPath(
+    "//math | //mjx-container | //script[starts-with(@type, 'math/')]"
+    " | //@*[name() = 'data-math' or name() = 'data-latex' or name() = 'data-tex' or name() = 'data-formula']/.."
+    " | //span[@class='katex' or starts-with(@class, 'mwe-math-element')]"
+    " | //svg[.//*[@data-mml-node]]"
+)
+# Each MathML element's children, in order, go into its pattern.
+_PATTERNS = {
+    "mfrac": r"\frac{0}{1}",
+    "mroot": r"\sqrt[{raw[1]}]{0}",
+    "msub": "{base}_{1}",
+    "msup": "{base}^{1}",
+    "msubsup": "{base}_{1}^{2}",
+    "munder": r"\underset{1}{0}",
+    "mover": r"\overset{1}{0}",
+    "munderover": "{base}_{1}^{2}",
+}
+_SEPARATORS = {"mtable": r" \\ ", "mtr": " & ", "mlabeledtr": " & "}
+_UNSEEN = ("annotation", "annotation-xml", "mphantom", "mjx-assistive-mml")
+_GLYPH = re.compile(r"\bmjx-c([0-9A-F]{2,5})\b")
+MAX_DEPTH = 100
+
+
+def plain_formulas(page: Element) -> None:
+    done: set[Element] = set()
+    for formula in _FORMULAS(page):
+        if formula in done:
+            continue
+        done.update(formula.iter())
+        if formula.tag == "script":
+            _remove_drawings(formula)
+        if tex := " ".join(_tex(formula).split()).strip("$"):
+            replace(formula, f"${tex}$")
+
+
+def _remove_drawings(script: Element) -> None:
+    """MathJax 2 puts a preview and the drawn formula just before its source."""
+    for before in script.itersiblings(preceding=True):
+        if not before.get("class", "").startswith(("MathJax", "mjx-chtml", "MJXc")) or (before.tail or "").strip():
+            break
+        remove(before)
+
+
+def _tex(formula: Element) -> str:
+    if formula.tag == "script":
+        source = re.sub(r"%?\s*<!\[CDATA\[|%?\s*\]\]>", "", formula.text or "")
+        return _drawn(etree.HTML(source)) if "mml" in formula.get("type") and source.strip() else source
+    math = next(formula.iter("math"), formula)
+    stated = [each.get(name) for each in (formula, math) for name in _SOURCES]
+    # On a larger box, such an attribute is a switch and not a formula.
+    if formula.find(".//p") is not None:
+        return ""
+    annotation = math.xpath("string(.//annotation[contains(@encoding, 'tex') or contains(@encoding, 'TeX')])")
+    tex = next((each for each in [*stated, annotation] if each and each not in ("true", "false")), None)
+    return str(tex or _drawn(math) or formula.xpath("string(.//@aria-label | .//img/@alt)"))
+
+
+def _drawn(node: Element, depth: int = 0) -> str:
+    """Reads MathML, and the drawings of MathJax and KaTeX."""
+    kind = node.get("data-mml-node") or node.tag.removeprefix("mjx-")
+    classes = node.get("class", "")
+    if node.tag in _UNSEEN or depth > MAX_DEPTH:
+        return "" if node.tag in _UNSEEN else text_of(node)
+    if glyph := node.get("data-c") or "".join(_GLYPH.findall(classes)):
+        return unicodedata.normalize("NFKC", chr(int(glyph, 16)))
+    if "mfrac" in classes or "msupsub" in classes or "sqrt" in classes or "op-limits" in classes or "mtable" in classes:
+        return _katex(node, classes, depth)
+    parts = [_drawn(child, depth + 1) for child in _operands(node, kind)]
+    if kind in _PATTERNS and len(parts) >= 2 + kind.endswith(("subsup", "underover")):
+        if kind == "mfrac" and node.get("linethickness", "").startswith("0"):
+            return rf"{{{parts[0]} \atop {parts[1]}}}"
+        base = parts[0] if len(parts[0]) == 1 or parts[0].isalnum() else f"{{{parts[0]}}}"
+        return _PATTERNS[kind].format(*(f"{{{part}}}" for part in parts), raw=parts, base=base)
+    if kind == "msqrt":
+        return rf"\sqrt{{{''.join(parts).strip('√')}}}"
+    if kind == "mfenced":
+        return str(node.get("open", "(") + node.get("separators", ",")[:1].join(parts) + node.get("close", ")"))
+    if kind == "mmultiscripts":
+        return _multiscripts(node, parts)
+    joined = (node.text or "").strip("\u200b\u2061\u2062\n") + _SEPARATORS.get(kind, "").join(parts)
+    return (
+        rf"\begin{{matrix}}{joined}\end{{matrix}}"
+        if kind == "mtable"
+        else joined
+        if kind == "mtext"
+        else joined.strip()
+    )
+
+
+def _operands(node: Element, kind: str) -> list[Element]:
+    """A node's children in MathML's order, which MathJax changes to suit its drawing."""
+    if node.tag.startswith("mjx-") and (kind in _PATTERNS or kind == "mtable"):
+        paths = {
+            "mfrac": ("*/mjx-num", "*/*/*/*/mjx-den"),
+            "mroot": ("*/mjx-box", "mjx-root"),
+            "msubsup": ("*[1]", "mjx-script/*[last()]", "mjx-script/*[1]"),
+            "munder": ("*/mjx-base", "*/mjx-under"),
+            "mover": ("mjx-base", "mjx-over"),
+            "munderover": ("*/*/*/mjx-base", "*/*/*/mjx-under", "mjx-over"),
+            "mtable": ("*/*/mjx-mtr",),
+        }
+        if found := [each for path in paths.get(kind, ()) for each in node.xpath(path)]:
+            return found
+    children = [child for child in node if child.tag not in ("rect", "line", "defs")]
+    if node.tag == "g" and kind == "msubsup":
+        return children[:1] + children[:0:-1]
+    return children
+
+
+def _multiscripts(node: Element, parts: list[str]) -> str:
+    split = next((index for index, child in enumerate(node) if child.tag == "mprescripts"), len(parts))
+
+    def scripts(pairs: list[str]) -> str:
+        return "".join(f"{'_^'[index % 2]}{{{part}}}" for index, part in enumerate(pairs) if part)
+
+    before = scripts(parts[split + 1 :])
+    return (before and "{}") + before + "".join(parts[:1]) + scripts(parts[1:split])
+
+
+def _katex(node: Element, classes: str, depth: int) -> str:
+    """KaTeX stacks the parts of a construction in a list, from the bottom up."""
+    stacks = node.xpath("*[contains(@class, 'vlist-t')] | *[contains(@class, 'col-align')]/*")
+    columns = [[_drawn(part, depth + 1) for part in stack.xpath("*[1]/*[1]/*")] for stack in stacks]
+    if "mtable" in classes:
+        rows = r" \\ ".join(" & ".join(row) for row in reversed(list(zip(*columns, strict=False))))
+        return rf"\begin{{matrix}}{rows}\end{{matrix}}"
+    parts = [part for column in columns for part in column if part]
+    if not parts:
+        return text_of(node)
+    if "sqrt" in classes:
+        index = "".join(_drawn(root, depth + 1) for root in node.xpath("*[contains(@class, 'root')]"))
+        return rf"\sqrt{index and f'[{index}]'}{{{parts[0]}}}"
+    if "mfrac" in classes:
+        return rf"\frac{{{parts[-1]}}}{{{parts[0]}}}"
+    goes_below = "vlist-t2" in stacks[0].get("class")
+    base = parts.pop(min(int(goes_below), len(parts) - 1)) if "op-limits" in classes else ""
+    signs = "_^" if goes_below else "^"
+    return base + "".join(f"{sign}{{{part}}}" for sign, part in zip(signs, parts, strict=False))

@@ -1,0 +1,81 @@
+"""An HTML page as the Markdown of its content."""
+
+import re
+
+from searchweave_direct.parsers import Document, UnreadableError
+from searchweave_direct.parsers.html.assembly import assemble
+from searchweave_direct.parsers.html.boxes import boxes_of
+from searchweave_direct.parsers.html.code import plain_code
+from searchweave_direct.parsers.html.content import choose, prune
+from searchweave_direct.parsers.html.elements import drop_unseen, show
+from searchweave_direct.parsers.html.formulas import plain_formulas
+from searchweave_direct.parsers.html.links import absolute, resolve_links
+from searchweave_direct.parsers.html.markdown import to_markdown
+from searchweave_direct.parsers.html.shells import SHORT_BYTES, is_shell, scripts_of
+from searchweave_direct.parsers.html.tables import plain_tables
+from searchweave_direct.parsers.html.tree import Element, parse
+
+_REFRESH = re.compile(r"""\s*\d[\d.]*\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.IGNORECASE)
+
+
+class Page:
+    """A parsed page, as a browser would show it, before its content is chosen."""
+
+    def __init__(self, text: str, url: str) -> None:
+        self.url = url
+        self.tree = tree = parse(text)
+        assemble(tree)
+        base = absolute(tree.xpath("string(//base/@href)"), url) or url
+        self.title = _title(tree)
+        self.refresh = _refresh(tree, base)
+        self.alternate = _alternate(tree, base)
+        self.scripts = scripts_of(tree, len(text))
+        plain_formulas(tree)
+        self.links = resolve_links(tree, base, url)
+        drop_unseen(tree)
+        plain_code(tree)
+        show(tree)
+        plain_tables(tree)
+        self.boxes = boxes_of(tree)
+
+
+def read_html(text: str, url: str) -> Document:
+    page = Page(text, url)
+    kept = choose(page.boxes)
+    prune(page.boxes, kept)
+    content, anchors = to_markdown(page.tree)
+    leads_elsewhere = page.refresh and page.refresh.partition("#")[0] != url.partition("#")[0]
+    if leads_elsewhere and sum(block.own_size for block in kept) < SHORT_BYTES:
+        return Document(content, page.title, redirect=page.refresh)
+    needs_scripts = is_shell(page.scripts, kept)
+    if not (content or needs_scripts or page.alternate):
+        raise UnreadableError("it has no text")
+    return Document(
+        content, page.title, anchors=anchors, links=page.links, needs_scripts=needs_scripts, alternate=page.alternate
+    )
+
+
+def fragment_to_markdown(text: str, url: str) -> str:
+    """All of a piece of HTML, such as a feed's entry."""
+    return to_markdown(Page(text, url).tree)[0]
+
+
+def _title(page: Element) -> str:
+    paths = ("//title[not(ancestor::svg)]", "//meta[@property='og:title']/@content", "//h1")
+    return next(filter(None, (" ".join(page.xpath(f"string({path})").split()) for path in paths)), "")
+
+
+def _refresh(page: Element, base: str) -> str:
+    for meta in page.xpath("//meta[@http-equiv][not(ancestor::noscript)]"):
+        if meta.get("http-equiv").lower() == "refresh" and (target := _REFRESH.match(meta.get("content", ""))):
+            return absolute(target[1], base)
+    return ""
+
+
+def _alternate(page: Element, base: str) -> str:
+    """The page's own Markdown. `llms.txt` is linked in the same way, but describes the whole site."""
+    for link in page.xpath("//link[@href][contains(@type, 'markdown')][not(@hreflang)]"):
+        target = absolute(link.get("href"), base)
+        if "alternate" in link.get("rel", "").lower().split() and not re.search(r"/llms[\w-]*\.txt", target):
+            return target
+    return ""

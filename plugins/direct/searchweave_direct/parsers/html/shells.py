@@ -1,0 +1,70 @@
+"""Telling a shell, which scripts are to fill, from a page that is merely short."""
+
+import re
+from dataclasses import dataclass
+
+from searchweave_direct.parsers.html.boxes import Box
+from searchweave_direct.parsers.html.tree import Element, raw_text
+
+# A page that has this much to say outside its links is never a shell.
+SHORT_BYTES = 300
+# With this much markup around so few words, the words are not the page.
+HEAVY_CHARS = 15_000
+
+_SCRIPT_TYPES = ("", "module", "text/javascript", "application/javascript")
+# Scripts that only watch the reader or show advertisements.
+_TRACKER = re.compile(
+    r"analytics|gtag|googletag|datalayer|plausible|matomo|piwik|_paq|umami|fathom|goatcounter|hotjar|clarity\.ms"
+    r"|segment\.|insights|beacon|pixel|\bstats?\b|track|adsbygoogle|fbevents|hm\.baidu|cnzz|metrika",
+    re.IGNORECASE,
+)
+_MOUNT_ID = re.compile(
+    r"_*((react|vue|ng|q|my|main)[-_]?)?(app|root|next|nuxt|gatsby|svelte|main|content|application)([-_]?(root|app|mount|container))?",
+    re.IGNORECASE,
+)
+_ASKS_FOR_SCRIPTS = re.compile(r"javascript|\bjs\b", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"^\W*((loading|please wait)\b.{0,30}|.{0,6}(加[载載]|読み込み).{0,6})$|\{\{.*\}\}", re.IGNORECASE
+)
+_SENTENCE = re.compile(r"\w\W?([.!?](\s|$)|[。！？])")
+
+
+@dataclass(frozen=True)
+class Scripts:
+    present: bool
+    # Some script is more than a tracker.
+    may_build: bool
+    heavy: bool
+    # The page has an empty place for them to fill, or asks for them.
+    awaited: bool
+
+
+def scripts_of(page: Element, length: int) -> Scripts:
+    scripts = [each for each in page.iter("script") if each.get("type", "").lower() in _SCRIPT_TYPES]
+    builders = [each for each in scripts if not _TRACKER.search(each.get("src") or (each.text or "")[:1000])]
+    notices = [raw_text(each) for each in page.iter("noscript")]
+    awaited = any(_ASKS_FOR_SCRIPTS.search(notice) and "comment" not in notice for notice in notices) or any(
+        map(_is_empty_mount, page.xpath("//div[@id] | //main | //app-root | //*[@ng-view or @ui-view]"))
+    )
+    return Scripts(bool(scripts), bool(builders), length > HEAVY_CHARS and len(builders) > 2, awaited)
+
+
+def is_shell(scripts: Scripts, blocks: list[Box]) -> bool:
+    """`blocks` are the page's content."""
+    if not scripts.present or sum(block.own_size - block.own_link_size for block in blocks) >= SHORT_BYTES:
+        return False
+    worded = [block for block in blocks if any(map(str.isalnum, block.text))]
+    if not worded or not scripts.may_build:
+        return not worded
+    if scripts.awaited or any(_PLACEHOLDER.search(block.text) for block in worded):
+        return True
+    if sum(block.own_size for block in worded) >= SHORT_BYTES:
+        return False  # An index, whose content is its links.
+    says_something = any(block.tag in ("pre", "tr", "li", "p") or _SENTENCE.search(block.text) for block in worded)
+    return scripts.heavy or not says_something
+
+
+def _is_empty_mount(element: Element) -> bool:
+    if element.tag == "div" and element.get("id") and not _MOUNT_ID.fullmatch(element.get("id")):
+        return False
+    return not any(text.strip() for text in element.itertext())
