@@ -128,6 +128,24 @@ def test_a_keyless_provider_or_a_reader_alone_is_enough_when_chosen():
     assert cli(disable=EVERYTHING).returncode == 1
 
 
+async def test_with_only_a_free_reader_the_server_starts_and_search_says_what_to_set():
+    assert cli(disable="").returncode == 0
+    async with serving(disable="") as tools:
+        refusal = await tools.search()
+    assert refusal.is_error
+    assert "set EXA_API_KEY" in refusal.text
+
+
+async def test_a_base_url_that_cannot_be_used_is_named_and_the_others_work(exa, deepseek):
+    address = "http://127.0.0.01:9/"
+    async with serving(output="json", DEEPSEEK_BASE_URL=address) as tools:
+        found = await tools.search()
+    assert len(found.urls) == 8
+    assert "DEEPSEEK_BASE_URL" in found.data["notes"][0]
+    broken = await listed("deepseek", DEEPSEEK_BASE_URL=address)
+    assert (broken["state"], broken["reason"].partition(":")[0]) == ("broken", "DEEPSEEK_BASE_URL")
+
+
 async def test_a_keyless_provider_joins_nothing_unasked(exa):
     async with serving(output="json") as tools:
         report = (await tools.status()).data

@@ -8,12 +8,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validat
 
 from searchweave.arguments.repair import split_urls
 from searchweave.config.settings import names_in
+from searchweave.contract.domains import MAX_DOMAINS, parse_domain
 from searchweave.contract.models import MAX_URL_CHARS, Filters
 from searchweave.contract.text import split_list
 from searchweave.fetch.run import Fetch
 from searchweave.providers.plugin import Options
 from searchweave.search.dates import parse_period
-from searchweave.search.domains import MAX_DOMAINS, parse_domain
 from searchweave.search.run import Search
 
 MAX_QUERY_CHARS = 2000

@@ -1,5 +1,6 @@
 """Errors, sorted by who has to act: the provider, the caller or the owner."""
 
+import re
 from collections.abc import Iterable
 from typing import Literal, get_args
 
@@ -51,11 +52,22 @@ class ConfigError(ExpectedError):
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A clause that names the nearest known name, or nothing when none is near."""
-    from difflib import get_close_matches
+    """A clause that names what was meant, if the name is one slip from a known one or lacks only its last word."""
+    from difflib import SequenceMatcher
 
-    nearest = get_close_matches(name[:100], known, n=1)
-    return f" (did you mean {nearest[0]}?)" if nearest else ""
+    def letters(text: str) -> str:
+        return re.sub(r"[\W_]", "", text[:100].lower())
+
+    def slips(candidate: str) -> int:
+        typed, meant = letters(name), letters(candidate)
+        if "_" in name and typed == letters(candidate.rpartition("_")[0]):
+            return 1
+        return max(len(typed), len(meant)) - sum(
+            block.size for block in SequenceMatcher(None, typed, meant).get_matching_blocks()
+        )
+
+    nearest = min(known, key=slips, default=None)
+    return f" (did you mean {nearest}?)" if nearest and slips(nearest) <= 1 else ""
 
 
 def first_complaint(error: ValidationError) -> tuple[str, str]:

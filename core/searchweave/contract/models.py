@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
 from searchweave.contract.dates import read_date
+from searchweave.contract.domains import parse_domain
 from searchweave.contract.errors import Obstacle, ProviderError
 from searchweave.contract.hosts import Host
 from searchweave.contract.text import counted, well_formed
@@ -78,6 +79,11 @@ class Provider(_Value):
     domains: list[str] = []
     overcomes: list[Obstacle] = []
     opt_in: bool = False
+
+    @field_validator("domains")
+    @classmethod
+    def _are_domains(cls, domains: list[str]) -> list[str]:
+        return [parse_domain(domain) for domain in domains]
 
 
 class Estimate(_Value):

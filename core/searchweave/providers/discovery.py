@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib import metadata
 from typing import Literal
 
@@ -26,6 +26,12 @@ class UsableProvider:
     settings: ProviderSettings
     keyless: bool
     entry_point: metadata.EntryPoint
+    config: Config = field(repr=False)
+
+    def origin(self, setting: str) -> str:
+        """Where one of its settings came from, or else the variable that would set it."""
+        found = self.config.find(self.plugin.declaration.settings, setting, self.name)
+        return found.origin if found else variable(setting, self.name)
 
     @property
     def is_local(self) -> bool:
@@ -92,17 +98,17 @@ def _load(entry_point: metadata.EntryPoint, config: Config, disabled: Sequence[s
 def _configure(entry_point: metadata.EntryPoint, plugin: Plugin, config: Config) -> InstalledProvider:
     name, model = plugin.declaration.name, plugin.declaration.settings
 
-    def remedy(field: str) -> str:
-        origin = config.placeholder(model, field, name)
-        return f"set {variable(field, name)}" + (f" ({origin} holds an unexpanded placeholder)" if origin else "")
+    def remedy(setting: str) -> str:
+        origin = config.placeholder(model, setting, name)
+        return f"set {variable(setting, name)}" + (f" ({origin} holds an unexpanded placeholder)" if origin else "")
 
-    required = [field for field, info in model.model_fields.items() if info.is_required()]
-    if missing := [field for field in required if not config.find(model, field, name)]:
+    required = [setting for setting, info in model.model_fields.items() if info.is_required()]
+    if missing := [setting for setting in required if not config.find(model, setting, name)]:
         return InstalledProvider(name, entry_point, "unconfigured", " and ".join(map(remedy, missing)), plugin)
     keyless = plugin.declaration.keyless and not config.find(model, "api_key", name)
-    provider = UsableProvider(name, plugin, config.read(model, name), keyless, entry_point)
-    if (found := config.find(model, "base_url", name)) and _has_bad_ip_address(provider.settings.base_url):
-        reason = f"{found.origin}: an IP address is four numbers from 0 to 255, with no leading zeros"
+    provider = UsableProvider(name, plugin, config.read(model, name), keyless, entry_point, config)
+    if _has_bad_ip_address(provider.settings.base_url):
+        reason = f"{provider.origin('base_url')}: an IP address is four numbers from 0 to 255, with no leading zeros"
         return InstalledProvider(name, entry_point, "broken", reason, plugin)
     if keyless:
         reason = f"used only when named; {remedy('api_key')} to use it by default"

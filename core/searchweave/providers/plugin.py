@@ -18,7 +18,7 @@ Capability = Literal["search", "fetch"]
 CAPABILITIES: tuple[Capability, ...] = ("search", "fetch")
 HOOKS = ("provider", *CAPABILITIES, "estimate", "status", "close")
 EVERY_PROVIDER = ("all", "both", "auto")
-CHEAPEST = "cheapest"
+CHEAPEST, FIRST = "cheapest", "first"
 
 
 class BrokenPlugin(Exception):

@@ -1,15 +1,17 @@
 """Narrowing the installed providers to those that a call may use."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 from searchweave.config.settings import Settings
 from searchweave.config.sources import variable
+from searchweave.contract.domains import covers
 from searchweave.contract.errors import ConfigError, ExpectedError, UsageError, did_you_mean
+from searchweave.contract.models import Topic
 from searchweave.contract.text import one_line
 from searchweave.providers.discovery import InstalledProvider, UsableProvider, provider_extras
-from searchweave.providers.plugin import CHEAPEST, EVERY_PROVIDER, Capability
+from searchweave.providers.plugin import CHEAPEST, EVERY_PROVIDER, FIRST, Capability
 
 
 @dataclass(frozen=True)
@@ -21,16 +23,25 @@ class Registry:
         """Those that work when named, by priority."""
         return [each.provider for each in self.installed if each.provider and capability in each.capabilities]
 
-    def for_search(self, names: Sequence[str] = ()) -> list[UsableProvider]:
-        """The providers that these names stand for, by priority. No names means the default."""
-        if not names:
-            return self._default_searchers()
-        named = self._named(names, "search")
-        if len(named) < len(names):
-            named += self._unasked("search", self.settings.default_search_provider)
-        if not named:
+    def for_search(
+        self, names: Sequence[str] = (), topic: Topic | None = None, domains: Sequence[str] = ()
+    ) -> list[UsableProvider]:
+        """The providers that these names stand for, by priority. No names means the default.
+
+        A specialist joins unnamed only if the topic, or one of the included domains, is its own.
+        """
+        setting = self.settings.default_search_provider
+        with nullcontext() if names else _blaming("default_search_provider"):
+            chosen = self._named(names or setting, "search")
+        if not chosen or len(chosen) < len(names or setting):
+            chosen += [
+                each
+                for each in self._unnamed("search", setting)
+                if _suits(each, topic, domains) or each.name in setting
+            ]
+        if not chosen:
             raise ConfigError(self._nothing_can("search"))
-        return [provider for provider in self.usable("search") if provider in named]
+        return [provider for provider in self.usable("search") if provider in chosen]
 
     def for_fetch(self, names: Sequence[str] = ()) -> list[UsableProvider]:
         """The providers to try for a page, in order. No names means the chain."""
@@ -41,40 +52,47 @@ class Registry:
             raise ConfigError(self._nothing_can("fetch"))
         return chain
 
-    def keyless_fallback(self) -> list[str]:
-        """The name of a keyless provider, if only such a one can search and no setting has chosen any."""
-        usable = self.usable("search")
-        unchosen = set(self.settings.default_search_provider) <= {*EVERY_PROVIDER, CHEAPEST}
-        return [usable[0].name] if usable and unchosen and all(provider.keyless for provider in usable) else []
+    def strategy(self, names: Sequence[str]) -> str | None:
+        """`cheapest` or `first`, if these names ask for one provider at a time."""
+        names = names or self.settings.default_search_provider
+        return next((name for name in (CHEAPEST, FIRST) if name in names and name in self._keywords), None)
+
+    def keyless_fallback(self, topic: Topic | None = None, domains: Sequence[str] = ()) -> list[UsableProvider]:
+        """The keyless providers, if no other suits this search and no setting has chosen any."""
+        suitable = [each for each in self.usable("search") if _suits(each, topic, domains)]
+        is_unchosen = set(self.settings.default_search_provider) <= self._keywords
+        return suitable if is_unchosen and all(provider.keyless for provider in suitable) else []
 
     def check_fit_to_serve(self) -> None:
-        """A server whose keys went missing should fail where its owner sees it, not in every call."""
-        if not self._chain() or any("search" in each.capabilities for each in self.installed):
-            self.for_search()
-
-    def _default_searchers(self) -> list[UsableProvider]:
-        names = self.settings.default_search_provider or EVERY_PROVIDER
+        """A server that can do nothing, or has a bad setting, should fail where its owner sees it."""
         with _blaming("default_search_provider"):
-            self._named(names, "search")
-        return self.for_search(names)
+            self._named(self.settings.default_search_provider, "search")
+        if not self._chain() and not self._unnamed("search", self.settings.default_search_provider):
+            raise ConfigError(self._nothing_can("search"))
+
+    @property
+    def _keywords(self) -> set[str]:
+        """A provider may have been named `first` before that was a keyword."""
+        return {*EVERY_PROVIDER, CHEAPEST, FIRST} - {each.name for each in self.installed if each.plugin}
 
     def _chain(self) -> list[UsableProvider]:
         names = self.settings.fetch_provider_order
         with _blaming("fetch_provider_order"):
             for name in names:
                 self._installed(name)
-        chain = self._unasked("fetch", names)
-        return sorted(chain, key=lambda provider: names.index(provider.name) if provider.name in names else len(names))
+        chain = self._unnamed("fetch", names)
+        return sorted(chain, key=lambda each: names.index(each.name) if each.name in names else len(names))
 
-    def _unasked(self, capability: Capability, named_in_setting: Sequence[str]) -> list[UsableProvider]:
+    def _unnamed(self, capability: Capability, named_in_setting: Sequence[str]) -> list[UsableProvider]:
+        """Those that a call may use without naming them."""
         return [
-            provider
-            for provider in self.usable(capability)
-            if not provider.keyless or provider.name in named_in_setting
+            each
+            for each in self.usable(capability)
+            if each.name in named_in_setting or not (each.keyless or each.plugin.declaration.opt_in)
         ]
 
     def _named(self, names: Sequence[str], capability: Capability) -> list[UsableProvider]:
-        return [self._provider(name, capability) for name in names if name not in (*EVERY_PROVIDER, CHEAPEST)]
+        return [self._provider(name, capability) for name in names if name not in self._keywords]
 
     def _provider(self, name: str, capability: Capability) -> UsableProvider:
         each = self._installed(name)
@@ -93,19 +111,14 @@ class Registry:
             return max(namesakes, key=lambda each: bool(each.plugin))
         if name in provider_extras():
             return None
-        accepted = ["all", CHEAPEST, *(each.name for each in self.installed if each.provider)]
+        accepted = ["all", CHEAPEST, FIRST, *(each.name for each in self.installed if each.provider)]
         nearest = did_you_mean(name, [*accepted, *provider_extras()])
         raise UsageError(f"unknown provider '{one_line(name, 40)}'{nearest}; use one of {', '.join(accepted)}")
 
     def _nothing_can(self, capability: Capability) -> str:
         candidates = [each for each in self.installed if capability in each.capabilities or each.state == "broken"]
         setting = variable("default_search_provider" if capability == "search" else "fetch_provider_order")
-        remedies = [
-            f"{each.name}: set {variable('api_key', each.name)}, or {setting}={each.name} to run with no key"
-            if each.state == "keyless"
-            else f"{each.name}: {each.reason}"
-            for each in candidates
-        ]
+        remedies = [f"{each.name}: {_remedy(each, setting)}" for each in candidates]
         if disabled := [each.name for each in self.installed if each.state == "disabled"]:
             remedies.append(f"{variable('disable')} turns off {', '.join(disabled)}")
         names = {each.name for each in self.installed}
@@ -114,6 +127,18 @@ class Registry:
         if any(each.state == "unconfigured" for each in candidates):
             remedies.append("if a client does not pass variables on, store a key with `searchweave keys set NAME`")
         return f"no provider can {capability}; {'; '.join(remedies)}"
+
+
+def _suits(provider: UsableProvider, topic: Topic | None, domains: Sequence[str]) -> bool:
+    declared = provider.plugin.declaration
+    is_own_domain = any(covers(declared.domains, domain) for domain in domains)
+    return not (declared.topics or declared.domains) or topic in declared.topics or is_own_domain
+
+
+def _remedy(each: InstalledProvider, setting: str) -> str | None:
+    if each.state == "keyless":
+        return f"set {variable('api_key', each.name)}, or {setting}={each.name} to run with no key"
+    return "it is not asked by default; name it with provider" if each.state == "ready" else each.reason
 
 
 @contextmanager

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import date
 
+from searchweave.contract.domains import MAX_DOMAINS, covers, intersection, parse_domain, place_of
 from searchweave.contract.errors import UsageError
 from searchweave.contract.models import Filters, Hit
 from searchweave.contract.text import split_list
 from searchweave.search.dates import FORMS, parse_period
-from searchweave.search.domains import MAX_DOMAINS, covers, intersection, parse_domain, place_of
 
 _TOKEN = re.compile(r'(?:"[^"]*"|“[^”]*”|\S)+')
 _OPERATOR = re.compile(r"(?i)(?:-?\(+)?(-?site(?=:[^:])|(?:after|before)(?=:\"?\d)):(.+?)[),;]*")

@@ -105,7 +105,7 @@ def _flag(name: str) -> str:
 
 
 def _search(console: Console, sent: dict[str, Any], as_json: bool) -> None:
-    fallback = [] if sent["provider"] else console.installation.registry.keyless_fallback()
+    fallback = [] if sent["provider"] else [each.name for each in console.installation.registry.keyless_fallback()[:1]]
     reply = _call(console, "search", sent | {"provider": fallback or sent["provider"]}, as_json)
     unreachable = [failure.message for failure in reply.failures if failure.kind in ("network", "timeout")]
     if fallback and reply.is_error and not as_json and unreachable:
