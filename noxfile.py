@@ -54,3 +54,15 @@ def bench(session):
 def conformance(session):
     """The official MCP conformance scenarios. Needs Node."""
     session.run("python", "-m", "benchmarks.conformance", *session.posargs)
+
+
+@nox.session(default=False)
+def clients(session):
+    """The real Claude Code, Codex, Gemini CLI and opencode against a stub model. Needs Linux and Node."""
+    session.run("python", "-m", "tests.real_clients", *session.posargs)
+
+
+@nox.session(default=False)
+def apps(session):
+    """Real clients of the HTTP routes, Schemathesis and DeepSeek Harness's web service. Needs Linux and Node."""
+    session.run("python", "-m", "tests.real_apps", *session.posargs)

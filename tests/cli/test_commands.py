@@ -16,10 +16,10 @@ def test_flags_go_anywhere_and_mean_what_the_arguments_mean(exa, deepseek):
     flags = ["--count=3", "--domain", "example.org", "--domain", "example.com", "--after", "2026", "--category", "NEWS"]
     run = cli("search", "--json", "tide", "--content", "tables", "-site:github.com", *flags, "--ori-question", "Why?")
     found = json.loads(run.stdout)
-    assert list(found) == ["query", "providers", "results", "failures", "notes", "cost_usd", "next_cursor"]
+    assert list(found) == ["query", "providers", "results", "failures", "notes", "cost_usd", "next_cursor", "queries"]
     assert list(found["results"][0]) == [
         "url", "title", "snippet", "summary", "published", "author", "site", "sources", "ranks", "snippets", "extras",
-        "content", "pagination",
+        "content", "pagination", "queries",
     ]  # fmt: skip
     assert (run.returncode, run.stderr, found["query"]) == (0, "", "tide tables -site:github.com")
     sent = exa.requests[0].json
@@ -36,7 +36,7 @@ def test_output_has_no_size_limit(exa):
 @pytest.mark.parametrize(
     ("arguments", "code", "message"),
     [
-        (["search"], 2, "Missing argument"),
+        (["search"], 2, "query: it is required"),
         (["search", "x", "--cuont", "3"], 2, "did you mean --count?"),
         (["search", "x", "--before", "03/05/2026"], 2, "--before: '03/05/2026' is ambiguous"),
         (["search", "x", "--provider", "deepseek"], 1, "set DEEPSEEK_API_KEY"),

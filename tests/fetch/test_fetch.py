@@ -159,7 +159,7 @@ CODE = "```python\ndef slack_water(table):\n" + "    step = 1\n\n" * 50 + "    r
         ("When do eels migrate?", "The eel migrates in autumn."),
         ("鳗鱼何时洄游", "鳗鱼在秋天洄游。"),
         ("鳗", "鳗鱼在秋天洄游。"),
-        ("slack_water", CODE),
+        ("slack water", CODE),
     ],
     ids=["english", "chinese", "one character", "code"],
 )
@@ -168,7 +168,7 @@ async def test_a_query_gives_the_opening_then_the_best_passages_and_reads_on_fro
     async with serving(output="json") as tools:
         await tools.fetch(URL)
         (page,) = (await tools.fetch(URL, query=query, max_chars=2000)).data["pages"]
-        opening, passages = page["content"].split("\n\n[…]\n\n", 1)
+        opening, passages = page["content"].split("\n\n[…] #L", 1)
         assert opening + await tools.read_on(page["pagination"]["next_cursor"]) == text
     assert 0 < len(opening) <= 1000
     assert len(page["content"]) <= 2000
@@ -187,4 +187,7 @@ async def test_a_query_that_matches_nothing_says_so(exa):
     async with serving(output="json") as tools:
         read = (await tools.fetch(URL, query="zebra", max_chars=500)).data
     assert len(read["pages"][0]["content"]) == 500
-    assert read["notes"] == ["no passage matches the query, so the page is shown from its start"]
+    assert read["notes"] == [
+        "no passage matches the query, so the page is shown from its start",
+        "not on the page: zebra",
+    ]

@@ -4,7 +4,7 @@ import pytest
 
 from standins import Reply
 from standins.exa import error
-from tests.harness import serving
+from tests.harness import NOON, serving
 
 
 def rows(*names):
@@ -73,23 +73,23 @@ async def test_a_provider_has_one_vote_for_a_page_that_it_repeats(deepseek):
     assert results[0]["url"] == "https://first.test/"
 
 
-async def test_an_entry_takes_the_fuller_text_fills_its_gaps_and_keeps_another_wording(exa, deepseek):
+async def test_an_entry_fills_its_gaps_and_shares_its_room_with_another_wording(exa, deepseek):
     exa.rows = [{"url": "https://a.test/", "title": "Tides", "author": "Harbour Office", "highlights": ["Short."]}]
     deepseek.rows = [
         {"url": "http://a.test/#1", "title": "Tides explained", "snippet": "Worded otherwise.", "site_name": "A"}
         | {"summary": "## Heading\n...\n[Long](https://a.test/x) " + "summary " * 200, "date": "2026-03-04T16:00:00Z"}
     ]
-    async with serving() as tools:
+    async with serving(now=lambda: NOON) as tools:
         lines = (await tools.search()).text.splitlines()
     assert lines[:5] == [
-        '1 result for "tides" from exa + deepseek (1 found by both)',
+        '1 result for "tides" from exa + deepseek (1 found by both). Today is 2026-12-25.',
         "",
         "1. Tides explained",
         "   https://a.test/",
         "   exa, deepseek · 2026-03-05 · A · Harbour Office",
     ]
     assert lines[5].startswith("   Heading … Long summary")
-    assert 780 < len(lines[5].strip()) <= 800
+    assert 370 < len(lines[5].strip()) <= 390
     assert lines[6:] == ["   exa: Short.", "", "Cost: $0.00775"]
     async with serving(output="json") as tools:
         (result,) = (await tools.search()).data["results"]

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import Self
 from urllib.request import getproxies
 
@@ -16,7 +17,8 @@ from searchweave.calls.strategies import Progress, no_progress
 from searchweave.fetch.run import Fetch, FetchOutcome, run_fetch
 from searchweave.net.proxies import Proxies
 from searchweave.pages.cursors import Cursors
-from searchweave.search.run import Search, SearchOutcome, run_search
+from searchweave.search.query import Search
+from searchweave.search.run import SearchOutcome, run_search
 from searchweave.store.ledger import Ledger
 from searchweave.store.store import Store
 
@@ -44,8 +46,11 @@ class App:
         await self.dispatcher.close()
         await self.store.close()
 
+    def now(self) -> datetime:
+        return datetime.fromtimestamp(self.cursors.now(), UTC)
+
     async def search(self, search: Search, progress: Progress = no_progress) -> SearchOutcome:
-        return await run_search(search, self.installation.registry, self.dispatcher, progress)
+        return await run_search(search, self.installation.registry, self.dispatcher, self.now(), progress)
 
     async def fetch(self, fetch: Fetch, progress: Progress = no_progress) -> FetchOutcome:
         return await run_fetch(fetch, self.installation.registry, self.dispatcher, self.cursors, progress)

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from searchweave.arguments.models import Arguments
 from searchweave.arguments.schema import Parameter, Schema, parameters_of
 from searchweave.contract.errors import UsageError, did_you_mean
 from searchweave.contract.models import PARSING_ERRORS
@@ -14,10 +16,10 @@ from searchweave.contract.text import one_line, well_formed
 from searchweave.providers.discovery import InstalledProvider
 from searchweave.providers.plugin import Options, describe
 
-Model = TypeVar("Model", bound=BaseModel)
+Model = TypeVar("Model", bound=Arguments)
+AnyModel = TypeVar("AnyModel", bound=BaseModel)
 
 _INJECTED_BY_CLIENTS = ("wait_for_previous",)
-_OTHER_NAMES = {"max_length": "max_chars"}
 _ANY = Parameter((), {"type": "string"})
 _MOST_UNKNOWN_NAMED = 8
 
@@ -49,23 +51,31 @@ class ArgumentReader(Generic[Model]):
         return self.own | {name: parameter for name, (each, parameter) in self.options.items() if each.provider}
 
     def schema(self) -> Schema:
-        required = [name for name, field in self.model.model_fields.items() if field.is_required()]
         properties = {name: dict(parameter.schema) for name, parameter in self.offered.items()}
-        return {"type": "object", "properties": properties} | ({"required": required} if required else {})
+        return {"type": "object", "properties": properties}
 
-    def read(self, sent: Mapping[str, Any]) -> tuple[Model, dict[str, Options], list[str]]:
+    def read(self, sent: Mapping[str, Any], now: datetime) -> tuple[Model, dict[str, Options], list[str]]:
         """The core's arguments, each provider's options by its name, and notes on what was ignored."""
-        renamed = {new: sent.get(old) for old, new in _OTHER_NAMES.items()}
-        arguments = _validated(self.model, _repaired(renamed, self.own) | _repaired(sent, self.own), self.own)
+        sent = self.model.rearranged(sent)
+        values, notes = _repaired(sent, self.own), []
+        for other, name in self.model.other_names.items():
+            if other in sent and other not in self.options:
+                for value in _repaired({name: sent[other]}, self.own).values():
+                    if isinstance(value, list):
+                        values[name] = [*values.get(name, []), *value]
+                    elif values.setdefault(name, value) != value:
+                        notes.append(f"{other} was ignored: it means {name}, which was given too")
+        arguments = _validated(self.model, values, self.own, now)
         options = {each.name: self._options(each, sent) for each in self.providers if each.plugin}
         unknown = [
             name
             for name, value in sent.items()
-            if name not in (*self.own, *self.options, *_OTHER_NAMES, *_INJECTED_BY_CLIENTS) and not name.startswith("_")
+            if name not in (*self.own, *self.options, *self.model.other_names, *_INJECTED_BY_CLIENTS)
+            and not name.startswith("_")
             if _ANY.repair(value) is not None
         ]
-        notes = [
-            f"unknown argument {one_line(well_formed(name), 40)} was ignored{did_you_mean(name.lower(), self.offered)}"
+        notes += [
+            f"unknown argument {one_line(well_formed(name), 40)} was ignored{did_you_mean(name, self.offered)}"
             for name in unknown[:_MOST_UNKNOWN_NAMED]
         ]
         if (more := len(unknown) - _MOST_UNKNOWN_NAMED) > 0:
@@ -88,7 +98,9 @@ def _repaired(sent: Mapping[str, Any], parameters: Mapping[str, Parameter]) -> d
     return {name: well_formed(value) for name, value in values.items() if value is not None}
 
 
-def _validated(model: type[Model], values: Mapping[str, Any], parameters: Mapping[str, Parameter]) -> Model:
+def _validated(
+    model: type[AnyModel], values: Mapping[str, Any], parameters: Mapping[str, Parameter], now: datetime | None = None
+) -> AnyModel:
     nested: dict[str, Any] = {}
     for name, value in values.items():
         *outer, field = parameters[name].path
@@ -97,15 +109,13 @@ def _validated(model: type[Model], values: Mapping[str, Any], parameters: Mappin
             table = table.setdefault(step, {})
         table[field] = value
     try:
-        return model.model_validate(nested, by_alias=False, by_name=True)
+        return model.model_validate(nested, by_alias=False, by_name=True, context=now)
     except ValidationError as error:
         detail = error.errors(include_input=False)[0]
     reason = detail["msg"].removeprefix("Value error, ")
     for name, parameter in parameters.items():
         if detail["loc"][: len(parameter.path)] == parameter.path:
-            if detail["type"] == "missing":
-                reason = f"it is required; give {parameter.accepts} that is not blank"
-            elif detail["type"].endswith(("_type", "_parsing", "literal_error", "enum", "finite_number")):
+            if detail["type"].endswith(("_type", "_parsing", "literal_error", "enum", "finite_number")):
                 reason = f"expected {parameter.accepts}"
             raise UsageError(f"{name}: {reason}")
     raise UsageError(reason)

@@ -1,5 +1,7 @@
 """From the sloppy values that models and people send to the ones that they meant."""
 
+import ast
+import json
 import math
 import re
 from contextlib import suppress
@@ -22,7 +24,9 @@ def repair(value: Any, schema: dict[str, Any], separator: str = ",", verbatim: b
     """
     if "items" not in schema:
         return _scalar(value, schema, verbatim)
-    listed = split_list(value, separator) if isinstance(value, str) else value if isinstance(value, list) else [value]
+    if isinstance(value, str):
+        value = _lines(value) if verbatim else split_list(value, separator)
+    listed = value if isinstance(value, list) else [value] if value or not verbatim else []
     items = (_scalar(item, schema["items"], verbatim) for item in listed)
     return [item for item in items if item is not None] or None
 
@@ -38,6 +42,14 @@ def split_urls(text: str) -> list[str]:
         elif piece:
             urls[-1] += gap, piece
     return ["".join(parts) for parts in urls]
+
+
+def _lines(text: str) -> list[Any]:
+    """A list of queries, in which commas, quotes and brackets mean something."""
+    for parse in (json.loads, ast.literal_eval) if text.lstrip().startswith("[") else ():
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return list(parse(text.strip()[:20_000]))
+    return [] if text.strip() in _FILLER else text.splitlines()
 
 
 def _scalar(value: Any, schema: dict[str, Any], verbatim: bool) -> Any:

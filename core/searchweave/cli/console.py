@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from searchweave.app.installation import Installation
-from searchweave.contract.text import inert
+from searchweave.contract.text import inert, inert_json
 
 
 class Console:
@@ -31,7 +31,7 @@ class Console:
 
     def say_json(self, data: Any) -> None:
         text = json.dumps(data, indent=2, ensure_ascii=not re.fullmatch(r"(?i)utf.?8", self.out.encoding))
-        self.say(inert(text, lambda active: f"\\u{ord(active):04x}"))
+        self.say(inert_json(text))
 
     def say_table(self, headings: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[int] = ()) -> None:
         import rich.console

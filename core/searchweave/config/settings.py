@@ -4,9 +4,11 @@ import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, field_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, field_validator
 
+from searchweave.contract.domains import parse_domain
 from searchweave.contract.hosts import host_entry
+from searchweave.contract.locales import parse_locale
 from searchweave.contract.text import split_list
 
 PREFIX = "SEARCHWEAVE_"
@@ -30,6 +32,12 @@ def names_in(value: Any) -> Any:
     return list(dict.fromkeys(split_list(",".join(items).lower(), r"\s,;")))
 
 
+def _domains_in(value: Any) -> Any:
+    if not isinstance(value, list):
+        return value
+    return [parse_domain(part) for item in value for part in split_list(str(item), r"\s,;")]
+
+
 Names = Annotated[list[str], BeforeValidator(names_in)]
 Lowered = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 Positive = Annotated[int, Field(ge=1)]
@@ -43,6 +51,8 @@ class Settings(BaseModel):
     default_search_provider: Names = ["all"]
     fetch_provider_order: Names = []
     disable: Names = []
+    exclude_domains: Annotated[list[str], BeforeValidator(_domains_in)] = []
+    locale: Annotated[str, AfterValidator(parse_locale)] | None = None
     merge_dedupe: bool = True
     merge_order: Annotated[Literal["rank", "provider"], Lowered] = "rank"
     request_timeout_ms: Milliseconds | None = None

@@ -3,12 +3,14 @@
 import json
 import math
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 # Controls other than tab and line ends, and the marks that reorder a line.
 _ACTIVE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n|\Z)")
+# Tag characters are invisible copies of ASCII. Their one honest use is in the flags of England, Scotland and Wales.
+_FLAGS = ("".join(chr(0xE0000 + ord(letter)) for letter in f"{code}\x7f") for code in ("gbeng", "gbsct", "gbwls"))
+_TAGS = re.compile(f"(\U0001f3f4(?:{'|'.join(_FLAGS)}))|[\U000e0000-\U000e007f]+")
 
 
 def well_formed(value: Any) -> Any:
@@ -24,9 +26,18 @@ def well_formed(value: Any) -> Any:
     return value
 
 
-def inert(text: str, stand_in: Callable[[str], str] = lambda active: "\ufffd") -> str:
-    """Text that a terminal shows and does not obey."""
-    return _ACTIVE.sub(lambda found: stand_in(found[0]), text)
+def inert(text: str) -> str:
+    """Text that a terminal shows and does not obey, and that says no more to a model than to a person."""
+    return _ACTIVE.sub("\ufffd", text if text.isascii() else _TAGS.sub(r"\1", text))
+
+
+def inert_json(text: str) -> str:
+    """JSON that means the same, with the characters that `inert` would change written as escapes."""
+    return re.sub(
+        f"{_ACTIVE.pattern}|[\U000e0000-\U000e007f]",
+        lambda found: json.dumps(found[0])[1:-1].replace("\x7f", "\\u007f"),
+        text,
+    )
 
 
 def clip(text: str, limit: int) -> str:
@@ -41,8 +52,7 @@ def clip(text: str, limit: int) -> str:
 
 def one_line(text: str, limit: int = 500) -> str:
     """Inert text on one line, of at most `limit` characters."""
-    line = clip(" ".join(text.split()), limit)
-    return line if line.isprintable() else inert(line)
+    return clip(inert(" ".join(text.split())), limit)
 
 
 def split_list(text: str, separators: str = ",") -> list[Any]:
@@ -56,8 +66,8 @@ def split_list(text: str, separators: str = ",") -> list[Any]:
     return [item for item in items if item]
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def duration(seconds: float) -> str:

@@ -30,11 +30,13 @@ def parse_url(text: str) -> str:
     return url
 
 
-def as_requested(url: str) -> str:
-    """The URL without what no server sees, so that links to parts of one page are paid for once."""
+def split_fragment(url: str) -> tuple[str, str]:
+    """The address that a provider is sent, and the fragment. A `#/` or `#!` route belongs to the address."""
     address, _, fragment = url.partition("#")
     address = re.sub(r"^[^/]*//[^/?@]*(?=[/?]|$)", lambda origin: origin[0].lower(), address)
-    return f"{address}#{fragment}" if fragment.startswith(("/", "!")) else address
+    if route := re.match(r"[/!].*?(?=#|:~:|$)", fragment):
+        return f"{address}#{route[0]}", fragment[route.end() :].removeprefix("#")
+    return address, fragment
 
 
 def why_private(url: str, private_hosts: Sequence[str]) -> str | None:

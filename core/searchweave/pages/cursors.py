@@ -1,79 +1,48 @@
-"""Cursors over saved text."""
+"""Cursors, and the saved text behind them."""
 
-import os
 import re
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
 from zlib import crc32
+
+from pydantic import BaseModel
 
 from searchweave.config.settings import Settings
 from searchweave.config.sources import variable
 from searchweave.contract.errors import ExpectedError
 from searchweave.contract.text import counted
-from searchweave.pages.passages import Passages
+from searchweave.pages.page import ID_BYTES, Page, Structure
 from searchweave.store.backend import Limits, StoreError, Text
 from searchweave.store.store import Store
 
-ID_BYTES = 11
-CURSOR_LINE_CHARS = 150
+WHOLE = 2**31
 
 
-class Excerpt(NamedTuple):
-    """`resume` is where reading goes on, or None at the end."""
+class _Details(BaseModel, defer_build=True):
+    """The part of a `Page` that every read needs besides its text. `source` is an id in hex."""
 
-    content: str
-    resume: int | None
+    notes: list[str] = []
+    breaks: list[int] = []
+    source: str = ""
 
 
-@dataclass
-class Page:
-    """Text for a reply. One that was read from the store has `saved`, and starts at that text's offset."""
+def cursor_at(page: Page, offset: int) -> str:
+    """The letter in front keeps a cursor from looking like a command-line flag."""
+    body = page.id + offset.to_bytes(4)
+    return "c" + urlsafe_b64encode(body + _checksum(body)).decode()
 
-    url: str
-    title: str
-    provider: str
-    text: str
-    passages: Passages | None = None
-    saved: Text | None = None
-    leftover: bool = False
 
-    @cached_property
-    def id(self) -> bytes:
-        return self.saved.id if self.saved else os.urandom(ID_BYTES)
-
-    @property
-    def offset(self) -> int:
-        return self.saved.offset if self.saved else 0
-
-    @property
-    def total_length(self) -> int:
-        return self.saved.total_length if self.saved else len(self.text)
-
-    def excerpt(self, max_chars: int) -> Excerpt:
-        if self.passages:
-            content, end = self.passages.select(max_chars)
-        else:
-            content = self.text[:max_chars]
-            if not self.url and self.offset + len(content) < self.total_length:
-                # Our own rendering has cursors in it, so a short last line waits for the next piece.
-                line_start = content.rfind("\n", max(len(content) - CURSOR_LINE_CHARS, 0)) + 1
-                content = content[: line_start or None]
-            end = self.offset + len(content)
-        return Excerpt(content, end if end < self.total_length else None)
-
-    def cursor(self, offset: int) -> str:
-        """The letter in front keeps a cursor from looking like a command-line flag."""
-        body = self.id + offset.to_bytes(4)
-        return "c" + urlsafe_b64encode(body + _checksum(body)).decode()
+def parse_cursor(cursor: str) -> tuple[bytes, int] | None:
+    """The id of a text and an offset in it, or None if this is not a cursor."""
+    packed = urlsafe_b64decode(cursor[1:]) if re.fullmatch(r"c[A-Za-z0-9_-]{24}", cursor) else b""
+    if packed and packed[-3:] == _checksum(packed[:-3]):
+        return packed[:ID_BYTES], int.from_bytes(packed[ID_BYTES:-3])
+    return None
 
 
 @dataclass(frozen=True)
 class Cursors:
-    """Saves the text behind cursors, and reads it back."""
-
     store: Store
     settings: Settings
     now: Callable[[], float]
@@ -82,32 +51,65 @@ class Cursors:
         return self.now() + self.settings.cache_ttl_ms / 1000
 
     async def save(self, pages: Sequence[Page], expires_at: float) -> None:
-        """All are saved, or none is and `StoreError` says why."""
+        """All are saved, each with its source, or none is and `StoreError` says why."""
         limits = Limits(self.settings.cache_max_entries, self.settings.cache_max_bytes)
-        texts = [
-            Text(page.id, page.url, page.title, page.provider, page.text, len(page.text), expires_at, page.leftover)
-            for page in pages
-        ]
+        unsaved = {each.id: each for page in pages for each in (page.source, page) if each and not each.saved}
+        texts = [_as_text(page, expires_at) for page in unsaved.values()]
         if len(texts) > limits.max_entries:
-            raise StoreError(
-                f"this reply needs {counted(len(texts), 'saved text')}; raise {variable('cache_max_entries')}"
-            )
+            needed = counted(len(texts), "saved text")
+            raise StoreError(f"this reply needs {needed}; raise {variable('cache_max_entries')}")
         if (size := sum(text.size for text in texts)) > limits.max_bytes:
             raise StoreError(f"this reply's text takes {counted(size, 'byte')}; raise {variable('cache_max_bytes')}")
         await self.store.run(lambda backend: backend.save(texts, limits, self.now()))
 
     async def read(self, cursor: str, max_chars: int) -> Page:
-        packed = urlsafe_b64decode(cursor[1:]) if re.fullmatch(r"c[A-Za-z0-9_-]{24}", cursor) else b""
-        if not packed or packed[-3:] != _checksum(packed[:-3]):
-            raise ExpectedError("cursor: this is not a cursor as it was issued; copy it exactly, or fetch again")
-        text_id, offset = packed[:ID_BYTES], int.from_bytes(packed[ID_BYTES:-3])
+        page, _ = await self._read(*_parsed(cursor), max_chars)
+        return page
+
+    async def read_whole(self, cursor: str) -> tuple[Page, int]:
+        """The whole page that a cursor belongs to, even through a view of it, and the cursor's offset there."""
+        text_id, offset = _parsed(cursor)
+        page, source = await self._read(text_id, 0, WHOLE)
+        return ((await self._read(source, 0, WHOLE))[0], 0) if source else (page, offset)
+
+    async def _read(self, text_id: bytes, offset: int, length: int) -> tuple[Page, bytes]:
         try:
-            text = await self.store.run(lambda backend: backend.read(text_id, offset, max_chars, self.now()))
+            text = await self.store.run(
+                lambda backend: backend.read(text_id, offset, length, self.now(), length == WHOLE)
+            )
         except StoreError as error:
             raise ExpectedError(f"cursor: {error}; try it in a few seconds, or fetch again") from None
         if not text or not text.body:
             raise ExpectedError("cursor: its text has expired or was evicted; fetch again, or search again")
-        return Page(text.url, text.title, text.provider, text.body, saved=text, leftover=text.leftover)
+        details = _Details.model_validate_json(text.details or "{}")
+        page = Page(
+            text.url, text.title, text.provider, text.body, details.notes, details.breaks, saved=text, id=text_id
+        )
+        page.structure = Structure.model_validate_json(text.structure) if text.structure else None
+        page.is_listing = bool(details.source) or not text.url
+        return page, bytes.fromhex(details.source)
+
+
+def _as_text(page: Page, expires_at: float) -> Text:
+    details = _Details(
+        notes=list(page.notes), breaks=list(page.breaks), source=page.source.id.hex() if page.source else ""
+    )
+    return Text(
+        *(page.id, page.url, page.title, page.provider, page.text, len(page.text), expires_at, page.leftover),
+        details=_as_json(details),
+        structure=_as_json(page.structure),
+    )
+
+
+def _as_json(model: BaseModel | None) -> bytes:
+    dumped = model.model_dump_json(exclude_defaults=True) if model else "{}"
+    return b"" if dumped == "{}" else dumped.encode()
+
+
+def _parsed(cursor: str) -> tuple[bytes, int]:
+    if parsed := parse_cursor(cursor):
+        return parsed
+    raise ExpectedError("cursor: this is not a cursor as it was issued; copy it exactly, or fetch again")
 
 
 def _checksum(body: bytes) -> bytes:

@@ -1,168 +1,111 @@
-"""Answering a question about a page: its opening, then the passages that match best (BM25), in page order."""
+"""Answering a query about a page: a lead, then the passages that match best, each marked with its place."""
 
-import math
-import re
-import unicodedata
-from collections import Counter
-from collections.abc import Iterator
-from functools import lru_cache
-from typing import NamedTuple
+from bisect import bisect_right
+from itertools import islice
 
-GAP = "\n\n[…]\n\n"
-SHORTEST_PASSAGE = 200
-LONGEST_PASSAGE = 600
-K1, B = 1.2, 0.75
+from searchweave.pages.definitions import definition_of
+from searchweave.pages.page import Excerpt, Page
+from searchweave.pages.places import PageMap
+from searchweave.pages.ranking import Ranking, Span, cut
 
-_UNSPACED = r"\u0e00-\u0e7f\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
-_WORD = re.compile(rf"((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)|([{_UNSPACED}]+)")
-_BOUNDARY = re.compile(r"^[ \t]*(`{3,}|~{3,})(.*)\n?|\n[ \t\r]*\n", re.MULTILINE)
-_BREAKS = (("\n",), (". ", "? ", "! ", "。", "！", "？"), (" ", "，"))
-
-
-class Span(NamedTuple):
-    start: int
-    end: int
-    is_code: bool = False
+LONGEST_OPENING = 1000
+# Room is left for this much of a passage, or the search for one that fits ends.
+LEAST_ROOM = 40
+MOST_MISFITS = 200
 
 
 class Passages:
-    """A page's passages, ranked once for a query and then cut to any size."""
+    """A page is ranked once, and can then be cut to any size in time that depends on that size alone.
 
-    def __init__(self, text: str, query: str) -> None:
-        self._text = text
-        self._spans = list(_passages(text))
-        self._terms = set(_terms(query))
-        self._characters = [term for term in self._terms if re.fullmatch(f"[{_UNSPACED}]", term)]
-        self._best_first = self._ranked(self._spans)
-        self._ranked_parts: dict[tuple[Span, int], list[Span]] = {}
+    The lead is the definition if the query is a name, and otherwise the opening, at `opening`. With none, reading
+    goes on at `resume`.
+    """
 
-    @property
-    def any_match(self) -> bool:
-        return bool(self._best_first)
+    def __init__(self, page: Page, places: PageMap, query: str, opening: int | None, resume: int = 0) -> None:
+        self._page, self._places, self._opening, self._resume = page, places, opening, resume
+        self.ranking = Ranking(places, query)
+        start = definition_of(query, places)
+        self._definition = None if start is None else Span(start, places.section_end(start))
+        places.describe(len(page.text))  # This builds the index of lines here, off the event loop.
 
-    def select(self, max_chars: int) -> tuple[str, int]:
-        """The text to show, and where its opening ends."""
-        text = self._text
-        if len(text) <= max_chars or not self._best_first:
-            return text[:max_chars], min(max_chars, len(text))
-        half = max_chars // 2
-        opening = max((span.end for span in self._spans if span.end <= half), default=0) or _cut(text, 0, half)
-        chosen, room = [Span(0, opening)], max_chars - opening
-        for span in self._candidates(opening, room - len(GAP)):
-            if room <= len(GAP):
+    def select(self, max_chars: int) -> Excerpt:
+        page, opening = self._page, self._opening
+        if opening is not None and len(page.text) <= max_chars:
+            return page.read_from(0, max_chars)
+        lead = self._lead(max_chars)
+        others = self._best(lead, max_chars)
+        if opening is not None and not (others or (self._definition and lead)):  # Any match is in the opening.
+            return page.read_from(opening, max_chars)
+        runs = _joined(
+            [*filter(None, [lead]), *sorted(others, key=lambda span: (bool(lead and span.start != lead.end), span))]
+        )
+        content = "".join(self._marker(run.start, max_chars) + page.text[run.start : run.end] for run in runs)
+        resume = runs[0].end if lead else self._resume
+        led_by = "" if not lead else "The definition and " if self._definition else "The opening and "
+        extent = f"{led_by}best passages of {len(page.text):,} characters.".capitalize()
+        return Excerpt(
+            content.lstrip("\n") if runs and runs[0].start else content,
+            runs[0].start if runs else 0,
+            resume if resume < len(page.text) else 0,
+            extent,
+        )
+
+    def _lead(self, max_chars: int) -> Span | None:
+        text, passages = self._page.text, self.ranking.passages
+        if self._definition:
+            (start, end), room = self._definition, max_chars * 2 // 3
+        elif self._opening is not None:
+            start, end, room = self._opening, len(text), min(max_chars // 2, LONGEST_OPENING)
+        else:
+            return None
+        room = min(room, max_chars - len(self._marker(start, max_chars)))
+        if end - start > room > 0:
+            index = bisect_right(passages, start + room, key=lambda passage: passage.span.end)
+            end = passages[index - 1].span.end if index else 0
+            end = end if end > start + room // 3 else cut(text, start, start + room)
+        return Span(start, end) if room > 0 else None
+
+    def _best(self, lead: Span | None, max_chars: int) -> list[Span]:
+        chosen = [lead] if lead else []
+        room = max_chars - sum(self._size(span, max_chars) for span in chosen)
+        for passage in islice(self.ranking.best_first, max_chars // LEAST_ROOM + MOST_MISFITS):
+            if room < LEAST_ROOM:
                 break
-            if 0 < span.end - span.start <= room - len(GAP):
-                chosen.append(span)
-                room -= span.end - span.start + len(GAP)
-        if len(chosen) == 1:  # Every match is in the opening.
-            return text[:max_chars], max_chars
-        runs = list(_runs(sorted(chosen)))
-        return GAP.join(text[start:end] for start, end, _ in runs), runs[0].end
+            options = [span for each in (passage.whole, passage.span) if (span := _outside(each, chosen))]
+            fitting = next((span for span in options if self._size(span, max_chars) <= room), None)
+            if options and not fitting and len(chosen) == bool(lead):  # The best is worth showing even in part.
+                longest = room - len(self._marker(options[-1].end, max_chars)) - 10
+                part = self.ranking.best_part(options[-1], longest) if longest > 0 else None
+                fitting = part if part and self._size(part, max_chars) <= room else None
+            if fitting:
+                room -= self._size(fitting, max_chars)
+                chosen.append(fitting)
+        return chosen[bool(lead) :]
 
-    def _candidates(self, opening: int, room: int) -> Iterator[Span]:
-        """The matches after the opening. The best is worth showing in part, if it cannot be shown whole."""
-        matches = (span for span in self._best_first if span.end > opening)
-        for rank, span in enumerate(matches):
-            parts = [span]
-            if rank == 0 and span.end - max(span.start, opening) > room > 0:
-                parts = self._parts(span, min(room, LONGEST_PASSAGE))
-            yield from (part._replace(start=max(part.start, opening)) for part in parts)
+    def _size(self, span: Span, max_chars: int) -> int:
+        return len(self._marker(span.start, max_chars)) + span.end - span.start
 
-    def _parts(self, span: Span, longest: int) -> list[Span]:
-        longest = longest if longest == LONGEST_PASSAGE else 2 ** int(math.log2(longest))  # Few sizes, few rankings.
-        if (span, longest) not in self._ranked_parts:
-            self._ranked_parts[span, longest] = self._ranked(list(_pieces(self._text, span, longest)))
-        return self._ranked_parts[span, longest]
-
-    def _ranked(self, spans: list[Span]) -> list[Span]:
-        lengths, matches = [], []
-        for span in spans:
-            passage = self._text[span.start : span.end]
-            terms = _terms(passage)
-            lengths.append(len(terms))
-            # The page is indexed by pairs of characters, so a lone one in the query is counted apart.
-            terms += [each for each in self._characters for _ in range(passage.count(each))]
-            matches.append(Counter(filter(self._terms.__contains__, terms)))
-        holding = Counter(term for counts in matches for term in counts)
-        rarity = {term: math.log(1 + (len(spans) - count + 0.5) / (count + 0.5)) for term, count in holding.items()}
-        mean_length = max(sum(lengths), 1) / max(len(spans), 1)
-
-        def score(index: int) -> float:
-            damping = K1 * (1 - B + B * lengths[index] / mean_length)
-            return sum(rarity[term] * count / (count + damping) for term, count in matches[index].items())
-
-        return [
-            spans[index] for index in sorted(filter(matches.__getitem__, range(len(spans))), key=score, reverse=True)
-        ]
+    def _marker(self, start: int, max_chars: int) -> str:
+        if not start and not self._definition and not self._opening:
+            return ""
+        shown = self._page.text[start : start + 20]
+        path, fragment = self._places.describe(start + len(shown) - len(shown.lstrip("\n")))
+        return f"\n\n[…] {path} {fragment}\n\n" if path and len(path) < max_chars // 6 else f"\n\n[…] {fragment}\n\n"
 
 
-@lru_cache(maxsize=2**14)
-def _stem(word: str) -> str:
-    import Stemmer
+def _outside(span: Span, chosen: list[Span]) -> Span | None:
+    """The first part of a span that is not shown already."""
+    start, end = span
+    for other in sorted(each for each in chosen if each.start < end and each.end > start):
+        start, end = (other.end, end) if other.start <= start else (start, min(end, other.start))
+    return Span(start, end) if start < end else None
 
-    return str(Stemmer.Stemmer("english", 0).stemWord(word))  # A stemmer cannot be shared between threads.
 
-
-def _terms(text: str) -> list[str]:
-    """English word stems; scripts that have no spaces go by pairs of characters."""
-    terms = []
-    for word, run in _WORD.findall(unicodedata.normalize("NFKC", text).casefold()):
-        if run:
-            terms += [run[index : index + 2] for index in range(max(len(run) - 1, 1))]
+def _joined(spans: list[Span]) -> list[Span]:
+    runs: list[Span] = []
+    for span in spans:
+        if before := next((index + 1 for index, run in enumerate(runs) if run.end == span.start), 0):
+            runs[before - 1] = Span(runs[before - 1].start, span.end)
         else:
-            terms.append(_stem(word))
-    return terms
-
-
-def _passages(text: str) -> Iterator[Span]:
-    """Spans that tile the text. A short one, such as a heading, joins the next; code is never split."""
-    start = 0
-    for block in _blocks(text):
-        for piece in [block] if block.is_code else _pieces(text, block, LONGEST_PASSAGE):
-            if piece.end - start >= SHORTEST_PASSAGE or piece.end == len(text):
-                yield piece._replace(start=start)
-                start = piece.end
-
-
-def _blocks(text: str) -> Iterator[Span]:
-    start, fence = 0, ""
-    for found in _BOUNDARY.finditer(text):
-        marks, rest = found.groups()
-        if not fence and not (marks and marks[0] in rest):
-            end = found.start() if marks else found.end()
-            yield Span(start, end)
-            start, fence = end, marks or ""
-        elif fence and marks and marks.startswith(fence) and not rest.strip():
-            yield Span(start, found.end(), is_code=True)
-            start, fence = found.end(), ""
-    yield Span(start, len(text))
-
-
-def _pieces(text: str, span: Span, longest: int) -> Iterator[Span]:
-    start = span.start
-    while span.end - start > longest:
-        end = _cut(text, start, start + longest)
-        yield Span(start, end)
-        start = end
-    if start < span.end:
-        yield Span(start, span.end)
-
-
-def _cut(text: str, start: int, limit: int) -> int:
-    """The last line end, else sentence end, else space, in the later part of this stretch."""
-    for marks in _BREAKS:
-        ends = [at + len(mark) for mark in marks if (at := text.rfind(mark, start + (limit - start) // 3, limit)) >= 0]
-        if ends:
-            return max(ends)
-    return limit
-
-
-def _runs(spans: list[Span]) -> Iterator[Span]:
-    run = spans[0]
-    for span in spans[1:]:
-        if span.start == run.end:
-            run = run._replace(end=span.end)
-        else:
-            yield run
-            run = span
-    yield run
+            runs.append(span)
+    return runs

@@ -1,14 +1,13 @@
 """Fetched pages, and the URLs that nobody could read, as text and as JSON."""
 
-from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from searchweave.contract.text import clip, counted
 from searchweave.fetch.chain import PageOutcome
 from searchweave.fetch.run import FetchOutcome
-from searchweave.pages.cursors import Page
-from searchweave.pages.walls import DESCRIPTIONS
+from searchweave.pages.page import Page
 from searchweave.replies.models import FetchedPage, FetchReply, ProviderFailure
-from searchweave.replies.notes import keyless_notes, outcome_notes
+from searchweave.replies.notes import fetch_notes
 from searchweave.replies.parts import Entry, Renderer, Sizes, failure_data, label, page_data, page_text
 
 TITLE_CHARS = 300
@@ -34,47 +33,54 @@ class PageEntry(Entry):
 
 
 class UnreadEntry(Entry):
-    def __init__(self, reading: PageOutcome) -> None:
-        self._url = reading.url
-        self._failures = [(outcome.provider, outcome.failure) for outcome in reading.outcomes if outcome.failure]
+    def __init__(self, read: PageOutcome) -> None:
+        self._url = read.url
+        self._failures = [(outcome.provider, outcome.failure) for outcome in read.outcomes if outcome.failure]
+        if read.hint:
+            provider, last = self._failures.pop()
+            self._failures.append((provider, replace(last, message=f"{last.message}; {read.hint}")))
 
     def text(self, sizes: Sizes) -> str:
+        providers: dict[str, list[str]] = {}  # Those that failed alike share a line.
+        for provider, failure in self._failures[: max(sizes.remarks, 1)]:
+            reason = label(failure.message, sizes.label_chars) + (" (retryable)" if failure.retryable else "")
+            providers.setdefault(reason, []).append(provider)
         reasons = [
-            f"   {provider + ': ' if provider else ''}{label(failure.message, sizes.label_chars)}"
-            + (" (retryable)" if failure.retryable else "")
-            for provider, failure in self._failures[: max(sizes.remarks, 1)]
+            f"   {', '.join(names)}: {reason}" if any(names) else f"   {reason}" for reason, names in providers.items()
         ]
         return "\n".join([f"Failed: {label(self._url, sizes.label_chars)}", *reasons])
 
     def data(self, sizes: Sizes) -> list[ProviderFailure]:
-        url, failures = clip(self._url, sizes.label_chars), self._failures[: max(sizes.remarks, 1)]
-        return [failure_data(provider, failure, sizes, url) for provider, failure in failures]
+        return [failure_data(*each, sizes, url=self._url) for each in self._failures[: max(sizes.remarks, 1)]]
 
 
 class FetchRenderer(Renderer):
     noun = "URL"
     leftover = False
-    has_snippets = False
     least_entries = 1
     least_page_chars = 200
 
     def __init__(self, fetched: FetchOutcome, notes: list[str]) -> None:
-        self._pages = [PageEntry(number, page) for number, page in enumerate(fetched.pages, 1)]
+        self._pages = [PageEntry(number, shown.page) for number, shown in enumerate(fetched.pages, 1)]
         self._unread = [UnreadEntry(read) for read in fetched.reads if not read.source]
         entries = [*self._pages, *self._unread]
         outcomes = [outcome for read in fetched.reads for outcome in read.outcomes]
-        notes = [*_page_notes(fetched.pages, fetched.reads), *notes, *keyless_notes(fetched.providers, outcomes)]
+        notes = fetch_notes(fetched, notes)
         super().__init__(entries, len(entries), notes, outcomes)
 
     @property
     def failed(self) -> bool:
         return not self._pages
 
-    def heading(self, sizes: Sizes) -> str:
+    def text(self, sizes: Sizes) -> list[str]:
+        return [self._heading(), *(entry.text(sizes) for entry in self.entries[: sizes.entries])]
+
+    def _heading(self) -> str:
         if self.failed:
             return "No page could be read."
-        if self._pages[0].page.saved:
-            return "Saved text, continued"
+        if not self.outcomes:
+            page = self._pages[0].page
+            return "From saved text" if page.select or page.source else "Saved text, continued"
         failures = f", and {len(self._unread)} failed" if self._unread else ""
         return f"Fetched {counted(len(self._pages), 'page')}{failures}"
 
@@ -82,25 +88,3 @@ class FetchRenderer(Renderer):
         pages = [entry.data(sizes) for entry in self._pages[: sizes.entries]]
         failures = [failure for entry in self._unread[: sizes.entries - len(pages)] for failure in entry.data(sizes)]
         return FetchReply(pages=pages, failures=failures, notes=notes, cost_usd=self.cost_usd, next_cursor=next_cursor)
-
-
-def _page_notes(pages: Sequence[Page], readings: Sequence[PageOutcome]) -> list[str]:
-    """A note that holds for several pages is given once."""
-    numbers: dict[str, list[str]] = {}
-    read = [reading for reading in readings if reading.source]
-    for number, (page, reading) in enumerate(zip(pages, read, strict=False), 1):
-        for note in _notes_on(page, reading):
-            numbers.setdefault(note, []).append(str(number))
-    notes = sorted(numbers, key=lambda note: not note.startswith("warning"))
-    if len(readings) < 2:
-        return notes
-    return [f"page{'s' * (len(numbers[note]) > 1)} {', '.join(numbers[note])}: {note}" for note in notes]
-
-
-def _notes_on(page: Page, reading: PageOutcome) -> Iterator[str]:
-    if reading.source and (obstacle := reading.source.obstacle):
-        yield f"warning: the text looks like {DESCRIPTIONS[obstacle]}, not the page itself; no provider gave better"
-    for outcome in reading.outcomes:
-        yield from outcome_notes(outcome)
-    if page.passages and not page.passages.any_match:
-        yield "no passage matches the query, so the page is shown from its start"

@@ -6,11 +6,14 @@ from itertools import accumulate
 from typing import Any
 
 from searchweave.contract.text import counted, dollars
-from searchweave.pages.cursors import Cursors, Page
-from searchweave.replies.parts import SNIPPET_CHARS, Entry, Renderer, Reply, Sizes, label
+from searchweave.pages.cursors import Cursors
+from searchweave.pages.page import Page
+from searchweave.replies.parts import Entry, Renderer, Reply, Sizes, label
 from searchweave.store.backend import StoreError
 
 NOTE_CHARS = 700
+# Page text is cut before snippets fall below this.
+FULL_SNIPPET_CHARS = 800
 # If results must be left out anyway, those that stay keep this much.
 USEFUL_SNIPPET_CHARS = 160
 LEAST_LABEL_CHARS = 30
@@ -37,7 +40,7 @@ class _Fitting:
         self._whole = whole
         self._limit = limit
         self._as_json = as_json
-        self._rest = Page("", f"More {renderer.noun}s", "", "", leftover=renderer.leftover)
+        self._rest = Page("", f"More {renderer.noun}s", "", "", is_listing=True, leftover=renderer.leftover)
         trouble = [f"no cursors could be issued: {whole.no_cursors}"] if whole.no_cursors else []
         self._notes = [label(note, NOTE_CHARS) for note in (*trouble, *renderer.notes)]
 
@@ -54,7 +57,11 @@ class _Fitting:
         shown, left = self._renderer.entries[: sizes.entries], self._renderer.entries[sizes.entries :]
         pages = list(_cut_pages(shown, sizes))
         if left:
-            self._rest.text = "\n\n".join(entry.text(self._whole) for entry in left)
+            texts = [entry.text(self._whole) for entry in left]
+            self._rest.text, self._rest.breaks = (
+                "\n\n".join(texts),
+                list(accumulate(len(text) + 2 for text in texts[:-1])),
+            )
             for page in _cut_pages(left, self._whole):
                 page.leftover = self._renderer.leftover
                 pages.append(page)
@@ -78,11 +85,13 @@ class _Fitting:
             return len(self._render(candidate).text.encode()) <= limit
 
         least_page_chars = min(self._renderer.least_page_chars, sizes.page_chars)
-        sizes = replace(sizes, snippet_chars=limit, remarks=min(sizes.remarks, limit))
+        sizes = replace(sizes, snippet_chars=limit, extra_chars=limit, remarks=min(sizes.remarks, limit))
         # Each step: the size to reduce, how far, and its value in the later steps if that was not enough.
         for size, least, afterwards in (
-            ("snippet_chars", SNIPPET_CHARS, SNIPPET_CHARS),
-            ("page_chars", least_page_chars, least_page_chars),
+            ("extra_chars", FULL_SNIPPET_CHARS, None),
+            ("snippet_chars", FULL_SNIPPET_CHARS, None),
+            ("page_chars", least_page_chars, None),
+            ("extra_chars", 0, None),
             ("snippet_chars", 0, USEFUL_SNIPPET_CHARS),
             ("entries", min(self._renderer.least_entries, sizes.entries), None),
             ("label_chars", LEAST_LABEL_CHARS, None),
@@ -101,14 +110,13 @@ class _Fitting:
         notes = self._notes[: sizes.remarks]
         if len(notes) < len(self._notes):
             notes.append(f"{counted(len(self._notes) - len(notes), 'more note')} did not fit")
-        if sizes.snippet_chars < SNIPPET_CHARS and sizes.entries and renderer.has_snippets:
-            notes.append("snippets were shortened to fit the reply; a lower count shows them whole")
+        notes += renderer.losses(sizes, self._as_json)
         if left and not cursor:
             notes.append(f"{counted(left, f'more {renderer.noun}')} could not be shown")
         if self._as_json:
             data = renderer.data(sizes, notes, cursor)
             return Reply(data.model_dump_json(), data)
-        parts = [renderer.heading(sizes), *(entry.text(sizes) for entry in renderer.entries[: sizes.entries])]
+        parts = renderer.text(sizes)
         if cursor:
             parts.append(f'{counted(left, f"more {renderer.noun}")}: fetch(cursor="{cursor}")')
         if notes:

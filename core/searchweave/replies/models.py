@@ -16,10 +16,12 @@ class Pagination(_Data):
     total_length: int
     next_cursor: str | None
     expires_at: str | None
+    offset: int
 
 
 class ProviderFailure(_Data):
     url: str | None = Field(default=None, exclude_if=lambda url: url is None)
+    query: str | None = Field(default=None, exclude_if=lambda query: query is None)
     provider: str
     kind: Kind
     message: str
@@ -41,6 +43,7 @@ class SearchResult(_Data):
     extras: dict[str, dict[str, JsonValue]]
     content: str | None
     pagination: Pagination | None
+    queries: list[str]
 
 
 class FetchedPage(_Data):
@@ -59,6 +62,7 @@ class SearchReply(_Data):
     notes: list[str]
     cost_usd: float
     next_cursor: str | None
+    queries: list[str]
 
 
 class FetchReply(_Data):

@@ -14,11 +14,9 @@ from searchweave.calls.call import Outcome
 from searchweave.calls.failures import Failure
 from searchweave.contract.models import MAX_URL_CHARS
 from searchweave.contract.text import clip, inert, one_line
-from searchweave.pages.cursors import Excerpt, Page
+from searchweave.pages.cursors import WHOLE, cursor_at
+from searchweave.pages.page import Page
 from searchweave.replies.models import Pagination, ProviderFailure
-
-SNIPPET_CHARS = 800
-WHOLE = 2**31
 
 _CURSOR_CALL = re.compile(r"(?i)(fetch\s*)\((\s*cursor)")
 
@@ -49,9 +47,15 @@ class Sizes:
     snippet_chars: int = WHOLE
     label_chars: int = MAX_URL_CHARS
     remarks: int = WHOLE
+    extra_chars: int = WHOLE
 
     def cursor(self, page: Page, offset: int | None) -> str | None:
-        return page.cursor(offset) if offset is not None and (page.saved or not self.no_cursors) else None
+        return cursor_at(page, offset) if offset is not None and (page.saved or not self.no_cursors) else None
+
+    def small_extras(self, extras: dict[str, Any]) -> dict[str, Any]:
+        if self.extra_chars == WHOLE:
+            return extras
+        return {name: value for name, value in extras.items() if len(name) + len(str(value)) <= self.extra_chars}
 
 
 class Entry(ABC):
@@ -68,7 +72,6 @@ class Renderer(ABC):
 
     noun: str
     leftover: bool  # Whether what is left out may be evicted before any page.
-    has_snippets: bool
     least_entries: int
     least_page_chars: int
 
@@ -82,7 +85,12 @@ class Renderer(ABC):
         self.cost_usd = round(sum(outcome.cost_usd for outcome in outcomes), 6)
 
     @abstractmethod
-    def heading(self, sizes: Sizes) -> str: ...
+    def text(self, sizes: Sizes) -> list[str]:
+        """The paragraphs: a heading, and the entries that are shown."""
+
+    def losses(self, sizes: Sizes, as_json: bool) -> list[str]:
+        """A note on each thing that these sizes cut, other than what a cursor keeps."""
+        return []
 
     @abstractmethod
     def data(self, sizes: Sizes, notes: list[str], next_cursor: str | None) -> BaseModel: ...
@@ -101,39 +109,40 @@ def label(text: str, limit: int) -> str:
 
 def page_text(page: Page, sizes: Sizes) -> list[str]:
     """The lines that show a page's text, between delimiters that the text does not contain."""
-    content, resume = excerpt = page.excerpt(sizes.page_chars)
+    content, _, resume, extent = page.excerpt(sizes.page_chars)
     lines = []
-    if content:
+    if content := inert(content):
         tag = blake2s(content.encode(), digest_size=4).hexdigest()
         while tag in content:
             tag = blake2s(tag.encode(), digest_size=4).hexdigest()
-        lines = [f"<<<untrusted web content {tag}>>>", inert(content), f"<<<end {tag}>>>"]
+        lines = [f"<<<untrusted web content {tag}>>>", content, f"<<<end {tag}>>>"]
+    extent = label(extent, 300)
     if cursor := sizes.cursor(page, resume):
-        lines.append(f'{_extent(page, excerpt)} Read on: fetch(cursor="{cursor}")')
-    elif resume is not None or page.offset:
-        lines.append(_extent(page, excerpt) + (" End of text." if resume is None else ""))
-    return lines
+        extent += f' Read on: fetch(cursor="{cursor}")'
+    return [*lines, extent] if extent else lines
 
 
 def page_data(page: Page, sizes: Sizes) -> tuple[str, Pagination]:
-    content, resume = page.excerpt(sizes.page_chars)
+    content, start, resume, _ = page.excerpt(sizes.page_chars)
     cursor = sizes.cursor(page, resume)
     expiry = page.saved.expires_at if page.saved else sizes.expires_at if cursor else None
-    expires_at = f"{datetime.fromtimestamp(expiry, UTC):%Y-%m-%dT%H:%M:%S}.000Z" if expiry else None
     return content, Pagination(
-        returned_length=len(content), total_length=page.total_length, next_cursor=cursor, expires_at=expires_at
+        returned_length=len(content),
+        total_length=page.total_length,
+        next_cursor=cursor,
+        expires_at=f"{datetime.fromtimestamp(expiry, UTC):%Y-%m-%dT%H:%M:%S}.000Z" if expiry else None,
+        offset=start,
     )
 
 
-def failure_data(provider: str, failure: Failure, sizes: Sizes, url: str | None = None) -> ProviderFailure:
-    message = clip(failure.message, sizes.label_chars)
-    return ProviderFailure(url=url, provider=provider, kind=failure.kind, message=message, retryable=failure.retryable)
-
-
-def _extent(page: Page, excerpt: Excerpt) -> str:
-    total = f"{page.total_length:,}"
-    if not excerpt.content:
-        return f"{total} characters of page text."
-    if page.passages and excerpt.resume != len(excerpt.content):
-        return f"The opening and best passages of {total} characters."
-    return f"Characters {page.offset + 1:,}-{page.offset + len(excerpt.content):,} of {total}."
+def failure_data(
+    provider: str, failure: Failure, sizes: Sizes, url: str | None = None, query: str | None = None
+) -> ProviderFailure:
+    return ProviderFailure(
+        url=url and clip(url, sizes.label_chars),
+        query=query and clip(query, sizes.label_chars),
+        provider=provider,
+        kind=failure.kind,
+        message=clip(failure.message, sizes.label_chars),
+        retryable=failure.retryable,
+    )

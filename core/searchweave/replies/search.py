@@ -1,167 +1,187 @@
-"""A search's found as text and as JSON."""
+"""A search's results as text and as JSON."""
 
-from collections.abc import Iterator
+import re
 from functools import cached_property
 
+from searchweave.calls.failures import Failure
 from searchweave.contract.text import clip, counted
-from searchweave.pages.cursors import Page
-from searchweave.pages.walls import DESCRIPTIONS, detect_wall
+from searchweave.pages.page import Page
+from searchweave.pages.walls import DESCRIPTIONS
 from searchweave.replies.models import SearchReply, SearchResult
-from searchweave.replies.notes import keyless_notes, outcome_notes
-from searchweave.replies.parts import SNIPPET_CHARS, Entry, Renderer, Sizes, failure_data, label, page_data, page_text
-from searchweave.replies.snippets import as_prose, says_more
+from searchweave.replies.notes import search_notes
+from searchweave.replies.parts import Entry, Renderer, Sizes, failure_data, label, page_data, page_text
+from searchweave.replies.snippets import as_prose, wordings
 from searchweave.search.merge import Result
+from searchweave.search.query import Query
 from searchweave.search.run import SearchOutcome
 
 TITLE_CHARS = 200
 BYLINE_CHARS = 60
-LEAST_ROOM_FOR_OTHERS = 240
+# The characters of snippet for each rank, and the last for any later one. More pages beat more words of one page.
+ROOM_BY_RANK = (400, 400, 300, 300, 200, 200, 150)
 
 
 class ResultEntry(Entry):
-    def __init__(self, number: int, result: Result, need_content: bool, dates_filtered: bool) -> None:
-        self._number = number
-        self._result = result
-        self._url = result.url
+    def __init__(self, number: int, result: Result, queries: list[Query], snippet_chars: int | None) -> None:
+        self.number = number
+        self.result = result
+        self.room = snippet_chars or ROOM_BY_RANK[min(result.position, len(ROOM_BY_RANK) - 1)]
+        self._queries = queries
+        self._request = queries[result.query].request
         self._title = result.fullest("title")
         self._published = result.first("published")
-        self._unverified = dates_filtered and not self._published
-        self.wall = None
-        texts = [
-            (hit.content, name) for name, hit in result.hits if need_content and hit.content and hit.content.strip()
-        ]
-        if texts:
-            walls = {content: detect_wall(content) for content, _ in texts}
-            content, provider = max(texts, key=lambda text: (not walls[text[0]], len(text[0])))
-            self.page, self.wall = Page(self._url, self._title, provider, content), walls[content]
+        self.is_unverified = bool(self._request.filters.start or self._request.filters.end) and not self._published
+        if text := result.text:
+            notes = (
+                [f"warning: the text looks like {DESCRIPTIONS[text.wall]}, not the page itself"] if text.wall else []
+            )
+            notes += ["this may be only a part of the page; fetch its URL for all of it"] * text.hit.truncated
+            self.page = Page(result.url, self._title, text.provider, text.hit.content or "", notes)
 
     def text(self, sizes: Sizes) -> str:
-        result, room = self._result, min(sizes.snippet_chars, SNIPPET_CHARS)
+        result, room = self.result, min(sizes.snippet_chars, self.room)
         about = [", ".join(result.ranks)]
-        if self._unverified or self._published:
+        if self.is_unverified or self._published:
             about.append(str(self._published or "date unverified"))
-        for byline in (result.first("site"), result.first("author")):
-            if byline and (byline := label(byline, BYLINE_CHARS)) not in ("", *about[1:]):
-                about.append(byline)
         title = label(self._title, min(TITLE_CHARS, sizes.label_chars)) or "(untitled)"
-        lines = [f"{self._number}. {title}", label(self._url, sizes.label_chars), " · ".join(about)]
-        lead, others = self._wordings
-        if lead := clip(lead, room):
-            lines.append(lead)
-        if room >= LEAST_ROOM_FOR_OTHERS:
-            lines += [f"{provider}: {clip(snippet, room // 4)}" for provider, snippet in others.items()]
+        for byline in filter(None, (result.first("site"), result.first("author"))):
+            said = [result.url, title, *about[1:]] if len(byline) > 3 else []
+            if _letters(byline) not in _letters(" ".join(said)):
+                about.append(label(byline, BYLINE_CHARS))
+        if others := [str(index + 1) for index in result.queries if index != result.query]:
+            about.append(f"also query {', '.join(others)}")
+        lines = [f"{self.number}. {title}", label(result.url, sizes.label_chars), " · ".join(about)]
+        lines += wordings(self._excerpts, self._request.terms, room)
         return "\n".join(["\n   ".join(lines), *(page_text(self.page, sizes) if self.page else ())])
 
     def data(self, sizes: Sizes) -> SearchResult:
-        result, room = self._result, sizes.snippet_chars
+        result, room = self.result, sizes.snippet_chars
         snippets = {provider: result.fullest("snippet", provider) for provider in result.ranks}
         content, pagination = page_data(self.page, sizes) if self.page else (None, None)
+        extras = {provider: result.first("extras", provider) or {} for provider in result.ranks}
         return SearchResult(
-            url=self._url,
+            url=result.url,
             title=clip(self._title, max(room, TITLE_CHARS)),
             snippet=clip(result.fullest("snippet"), room),
             summary=clip(result.fullest("summary"), room) or None,
             published=self._published,
-            date_unverified=self._unverified,
+            date_unverified=self.is_unverified,
             author=clip(result.first("author") or "", max(room, BYLINE_CHARS)) or None,
             site=clip(result.first("site") or "", max(room, BYLINE_CHARS)) or None,
             sources=list(result.ranks),
             ranks=result.ranks,
             snippets={provider: clip(snippet, room) for provider, snippet in snippets.items() if snippet},
-            extras={name: extras for name in result.ranks if (extras := result.first("extras", name))},
+            extras={provider: kept for provider in extras if (kept := sizes.small_extras(extras[provider]))},
             content=content,
             pagination=pagination,
+            queries=[clip(self._queries[index].text, sizes.label_chars) for index in result.queries],
         )
 
     @cached_property
-    def _wordings(self) -> tuple[str, dict[str, str]]:
-        """The fullest snippet or summary, and each other provider's snippet that says something else."""
-        result = self._result
-        leader, fullest = "", ""
-        for provider, hit in result.hits:
-            for text in (hit.snippet.strip(), (hit.summary or "").strip()):
-                if len(text) > len(fullest):
-                    leader, fullest = provider, text
-        said = lead = as_prose(fullest or ("" if self.page else result.fullest("content")), self._title)
-        others = {}
-        for provider in result.ranks:
-            if provider != leader:
-                own = result.fullest("snippet", provider) or result.fullest("summary", provider)
-                snippet = as_prose(own, self._title)
-                if says_more(snippet, said):
-                    others[provider] = snippet
-                    said += snippet
-        return lead, others
+    def _excerpts(self) -> list[tuple[str, str]]:
+        """Each provider's snippet and summary, or failing those the start of the page."""
+        hits = self.result.hits
+        texts = [
+            (name, text) for name, hit in hits for text in (hit.snippet, hit.summary) if text and not text.isspace()
+        ]
+        texts = texts or [(name, hit.content) for name, hit in hits if hit.content and not self.page]
+        return [(name, as_prose(text, self._title, self.room)) for name, text in dict.fromkeys(texts)]
 
 
 class SearchRenderer(Renderer):
+    """Entries stand best first across the queries, so the last to be dropped are every query's best."""
+
     noun = "result"
     leftover = True
-    has_snippets = True
     least_entries = 0
     least_page_chars = 0
 
-    def __init__(self, found: SearchOutcome, notes: list[str]) -> None:
+    def __init__(self, found: SearchOutcome, snippet_chars: int | None, notes: list[str]) -> None:
         self._found = found
-        request = found.request
-        dated = bool(request.filters.start or request.filters.end)
-        self._results = [
-            ResultEntry(number, result, request.need_content, dated) for number, result in enumerate(found.results, 1)
+        results = found.results
+        shown_order = sorted(range(len(results)), key=lambda index: (index >= found.count, results[index].query))
+        numbers = {index: number for number, index in enumerate(shown_order, 1)}
+        self._entries = [
+            ResultEntry(numbers[index], result, found.queries, snippet_chars) for index, result in enumerate(results)
         ]
-        self._answered = [outcome.provider for outcome in found.outcomes if outcome.response]
-        notes = [*notes, *keyless_notes(found.providers, found.outcomes)]
-        super().__init__(
-            self._results, found.count, [*self._provider_notes(), *notes, *self._list_notes()], found.outcomes
-        )
+        outcomes = [outcome for query in found.queries for outcome in query.outcomes]
+        self._answered = list(dict.fromkeys(outcome.provider for outcome in outcomes if outcome.response))
+        asked = [(entry.number, entry.result, entry.is_unverified) for entry in self._entries[: found.count]]
+        super().__init__(self._entries, found.count, search_notes(found, asked, notes), outcomes)
 
     @property
     def failed(self) -> bool:
         return not self._answered
 
-    def heading(self, sizes: Sizes) -> str:
-        found = self._found
-        query = f'"{label(found.request.query, min(TITLE_CHARS, sizes.label_chars))}"'
-        sources = " + ".join(self._answered)
-        if self.failed:
-            return f"The search for {query} failed: no provider answered."
-        if found.results:
-            shared = sum(len(result.ranks) > 1 for result in found.results[: sizes.entries])
-            agreement = f" ({shared} found by {'both' if len(self._answered) == 2 else 'several'})" if shared else ""
-            return f"{counted(sizes.entries, 'result')} for {query} from {sources}{agreement}"
-        if silent := " + ".join(outcome.provider for outcome in found.outcomes if outcome.failure):
-            return f"Incomplete search for {query}: {sources} gave nothing to show, and {silent} did not answer."
-        if any(found.removed.values()):
-            return f"The filters removed every result for {query} from {sources}."
-        return f"No results for {query} from {sources}."
+    def text(self, sizes: Sizes) -> list[str]:
+        queries, shown, today = self._found.queries, self._shown(sizes), f"Today is {self._found.today}."
+        if len(queries) == 1:
+            return [f"{self._summary(0, shown, sizes)} {today}", *(entry.text(sizes) for entry in shown)]
+        sources = f"from {' + '.join(self._answered)}" if self._answered else "failed"
+        parts = [f"{len(queries)} searches {sources}. {today}"]
+        for index in range(len(queries)):
+            own = [entry for entry in shown if entry.result.query == index]
+            parts += [f"Query {index + 1}: {self._summary(index, own, sizes)}", *(entry.text(sizes) for entry in own)]
+        return parts
 
     def data(self, sizes: Sizes, notes: list[str], next_cursor: str | None) -> SearchReply:
-        outcomes = self._found.outcomes
-        failures = [failure_data(each.provider, each.failure, sizes) for each in outcomes if each.failure]
+        queries = self._found.queries
+        failures = [
+            failure_data(provider, failure, sizes, query=query.text if len(queries) > 1 else None)
+            for query in queries
+            for provider, failure in ([("", Failure("rejected", query.refusal))] if query.refusal else [])
+            + [(each.provider, each.failure) for each in query.outcomes if each.failure]
+        ]
         return SearchReply(
-            query=clip(self._found.request.query, sizes.label_chars),
-            providers=[outcome.provider for outcome in outcomes],
-            results=[entry.data(sizes) for entry in self._results[: sizes.entries]],
+            query=clip(queries[0].text, sizes.label_chars),
+            providers=list(dict.fromkeys(outcome.provider for outcome in self.outcomes)),
+            results=[entry.data(sizes) for entry in self._shown(sizes)],
             failures=failures[: sizes.remarks],
             notes=notes,
             cost_usd=self.cost_usd,
             next_cursor=next_cursor,
+            queries=[clip(query.text, sizes.label_chars) for query in queries],
         )
 
-    def _provider_notes(self) -> Iterator[str]:
-        for outcome in sorted(self._found.outcomes, key=lambda outcome: not outcome.failure):
-            yield from outcome_notes(outcome)
+    def losses(self, sizes: Sizes, as_json: bool) -> list[str]:
+        shown = self._entries[: sizes.entries]
+        losses = []
+        has_less_room = [each for each in shown if as_json or sizes.snippet_chars < each.room]
+        if any(
+            sizes.snippet_chars < len(each.result.fullest("snippet") or each.result.fullest("summary"))
+            for each in has_less_room
+        ):
+            losses.append("snippets were shortened to fit the reply; a lower count shows them whole")
+        if as_json and any(
+            sizes.small_extras(hit.extras) != hit.extras for each in shown for _, hit in each.result.hits
+        ):
+            losses.append("long values in extras were left out to fit the reply")
+        return losses
 
-    def _list_notes(self) -> Iterator[str]:
-        found = self._found
-        for name in ("domain", "date"):
-            if removed := {provider: counts[name] for provider, counts in found.removed.items() if counts[name]}:
-                sources = ", ".join(f"{provider} {number}" for provider, number in removed.items())
-                yield f"the {name} filter removed {counted(sum(removed.values()), 'result')} ({sources})"
-        filters, asked = found.request.filters, found.results[: found.count]
-        if (filters.start or filters.end) and (undated := sum(not result.first("published") for result in asked)):
-            yield f"{counted(undated, 'undated result')} could not be checked against the dates: marked unverified"
-        for number, entry in enumerate(self._results[: found.count], 1):
-            if wall := entry.wall and DESCRIPTIONS[entry.wall]:
-                yield f"warning: the page text of result {number} looks like {wall}; fetch may do better"
-        if found.request.need_content and (bare := sum(not each.page for each in self._results[: found.count])):
-            yield f"{counted(bare, 'result')} came without page text; fetch reads any URL"
+    def _shown(self, sizes: Sizes) -> list[ResultEntry]:
+        return sorted(self._entries[: sizes.entries], key=lambda entry: entry.number)
+
+    def _summary(self, index: int, shown: list[ResultEntry], sizes: Sizes) -> str:
+        query = self._found.queries[index]
+        quoted = f'"{label(query.text, min(TITLE_CHARS, sizes.label_chars))}"'
+        answered = [outcome.provider for outcome in query.outcomes if outcome.response]
+        sources = " + ".join(answered)
+        if not answered:
+            return (
+                f"The search for {quoted} failed: {label(query.refusal, sizes.label_chars) or 'no provider answered'}."
+            )
+        if any(index in result.queries for result in self._found.results):
+            agreed = sum(len(entry.result.ranks) > 1 for entry in shown)
+            agreement = f" ({agreed} found by {'both' if len(answered) == 2 else 'several'})" if agreed else ""
+            elsewhere = sum(index in each.result.queries for each in self._entries[: sizes.entries]) - len(shown)
+            others = f", and {elsewhere} listed under other queries" if elsewhere else ""
+            return f"{counted(len(shown), 'result')} for {quoted} from {sources}{agreement}{others}."
+        if silent := " + ".join(outcome.provider for outcome in query.outcomes if outcome.failure):
+            return f"Incomplete search for {quoted}: {sources} gave nothing to show, and {silent} did not answer."
+        if any(removed.total() for removed in query.removed.values()):
+            return f"The filters removed every result for {quoted} from {sources}."
+        return f"No results for {quoted} from {sources}."
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W+", "", text[:500].lower())

@@ -1,30 +1,51 @@
-"""A provider's excerpt as one line of prose."""
+"""Providers' excerpts of one page as a few lean lines of prose."""
 
 import re
+from collections.abc import Iterable
 
-from searchweave.replies.parts import SNIPPET_CHARS, label
+from searchweave.contract.text import clip
+from searchweave.replies.noise import without_noise
+from searchweave.replies.parts import label
 
-# Markdown that means nothing on one line. Each pattern starts with a literal, which makes the scan far quicker.
-_HEADING = re.compile(r"#(?:(?<![^\n]#)|(?<=[.…] #)|(?<= #)#)#{0,5} ")
-_TABLE_RULE = re.compile(r"\|(?: ?:?-{2,}:? ?\|)+")
-_LINK = re.compile(r'!?\[([^\[\]\n]*)\]\((?:https?:|/|#)[^()\s]*(?: "[^"]*")?\)')
-_GAPS = re.compile(r"…(?: …)+")
+# A second wording is shown only with this much room, and takes no more than this share of an entry's.
+LEAST_SECOND_CHARS, SECOND_SHARE = 80, 0.4
 
 
-def as_prose(excerpt: str, title: str) -> str:
-    text = excerpt[: 10 * SNIPPET_CHARS].strip()
-    if "#" in text or "|" in text:
-        text = _TABLE_RULE.sub("", _HEADING.sub("", text)).lstrip()
-    if "](" in text:
-        text = _LINK.sub(r"\1", text)
+def as_prose(excerpt: str, title: str, room: int) -> str:
+    """One line without markup or menus. Only as much is cleaned as could fill the room."""
+    text = without_noise(excerpt[: 600 + 2 * room])
     if title and text.startswith(f"{title}\n"):  # It is already on the line above.
         text = text.removeprefix(title).lstrip(" \n.…") or text
-    if "..." in text:
-        text = _GAPS.sub("…", " ".join("…" if word in ("...", "[...]") else word for word in text.split()))
-    return label(text, SNIPPET_CHARS)
+    return label(text + "…" * (len(excerpt) > 600 + 2 * room), 2 * room)
 
 
-def says_more(snippet: str, said: str) -> bool:
-    """Whether any part of a snippet has not been said already."""
-    said = said.lower()
-    return any(part.strip() not in said for part in snippet.lower().split("…"))
+def wordings(excerpts: Iterable[tuple[str, str]], query: str, room: int) -> list[str]:
+    """The most useful of the providers' lines, and then another's if it adds something. They share the room."""
+    wanted = _words(query)
+    ranked = sorted((each for each in excerpts if each[1]), key=lambda each: -_usefulness(each[1][:room], wanted))
+    if not ranked:
+        return []
+    (leader, lead), others = ranked[0], ranked[1:]
+    lead_room = min(len(lead), room - int(room * SECOND_SHARE))
+    for provider, text in others:
+        second_room = room - lead_room - len(provider) - 2
+        if provider != leader and second_room >= LEAST_SECOND_CHARS and _adds(text[:second_room], lead[:room], wanted):
+            second = clip(text, second_room)
+            return [clip(lead, room - len(second) - len(provider) - 2), f"{provider}: {second}"]
+    return [clip(lead, room)] if room > 1 else []
+
+
+def _words(text: str) -> set[str]:
+    """The first letters of each word, which is stemming enough here. Chinese and Japanese go by character."""
+    return set(re.findall(r"[\u3040-\u9fff]|\b[^\W\u3040-\u9fff]{2,5}", text.lower()))
+
+
+def _usefulness(shown: str, wanted: set[str]) -> float:
+    """A line is useful if it has the query's words, early, in whole sentences."""
+    early, anywhere = len(wanted & _words(shown[:150])), len(wanted & _words(shown))
+    return (early + anywhere) / max(len(wanted), 1) - shown.count("…") / 10 + min(len(shown), 150) / 1000
+
+
+def _adds(text: str, lead: str, wanted: set[str]) -> bool:
+    own = _words(text) - wanted
+    return len(own - _words(lead)) > len(own) / 2

@@ -1,98 +1,64 @@
-"""One filter contract for every provider: operators become filters, and every hit is checked against them."""
+"""One filter contract for every provider: whatever it was sent, each of its hits is checked here."""
 
-import re
-from collections import Counter
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 
-from searchweave.contract.domains import MAX_DOMAINS, covers, intersection, parse_domain, place_of
+from searchweave.config.sources import variable
+from searchweave.contract.domains import MAX_DOMAINS, covers, intersection, place_of
 from searchweave.contract.errors import UsageError
 from searchweave.contract.models import Filters, Hit
-from searchweave.contract.text import split_list
-from searchweave.search.dates import FORMS, parse_period
-
-_TOKEN = re.compile(r'(?:"[^"]*"|“[^”]*”|\S)+')
-_OPERATOR = re.compile(r"(?i)(?:-?\(+)?(-?site(?=:[^:])|(?:after|before)(?=:\"?\d)):(.+?)[),;]*")
-_JOINERS = ("OR", "AND", "|", "(", ")")
+from searchweave.search.dates import FORMS
+from searchweave.search.identity import page_key
 
 
-def combine(query: str, given: Filters) -> tuple[str, Filters]:
-    """The query without its filter operators, and those operators intersected with the given filters."""
-    terms, operators = _split(query)
-    try:
-        typed = Filters(
-            include_domains=_domains(operators["site"]),
-            exclude_domains=_domains(operators["-site"]),
-            start=max(map(_first_day_after, operators["after"]), default=None),
-            end=min(map(_last_day_before, operators["before"]), default=None),
-        )
-    except ValueError as error:
-        raise UsageError(f"query: in an operator, {error}; put it in quotes to search for it as text") from None
-    filters = _intersect(given, typed)
-    terms = terms or " ".join(typed.include_domains[:5])
-    if not terms:
-        raise UsageError("query: it has only filter operators; add words to search for")
-    return terms, filters
+def within_domains(hits: list[Hit], filters: Filters, blocked: Sequence[str] = ()) -> list[Hit]:
+    included, excluded = filters.include_domains, {*filters.exclude_domains, *blocked}
+    if not (included or excluded):
+        return hits
+    places = ((hit, place_of(hit.url)) for hit in hits)
+    return [hit for hit, place in places if covers(included or [place], place) and not covers(excluded, place)]
 
 
-def apply_filters(hits: Iterable[Hit], filters: Filters) -> tuple[list[Hit], Counter[str]]:
-    """The hits that pass, and how many each filter removed."""
-    kept, removed = [], Counter[str]()
+def fits_dates(day: date | None, filters: Filters) -> bool:
+    return not day or (filters.start or date.min) <= day <= (filters.end or date.max)
+
+
+def dates_by_page(hits: Iterable[Hit]) -> dict[str, list[date]]:
+    dates = defaultdict[str, list[date]](list)
     for hit in hits:
-        if broken := _broken_filter(hit, filters):
-            removed[broken] += 1
-        else:
-            kept.append(hit)
-    return kept, removed
+        if hit.published:
+            dates[page_key(hit.url)].append(hit.published)
+    return dates
 
 
-def _broken_filter(hit: Hit, filters: Filters) -> str | None:
-    if filters.include_domains or filters.exclude_domains:
-        place = place_of(hit.url)
-        if covers(filters.exclude_domains, place) or not covers(filters.include_domains or [place], place):
-            return "domain"
-    if hit.published and not (filters.start or date.min) <= hit.published <= (filters.end or date.max):
-        return "date"
-    return None
+def within_dates(hits: list[Hit], filters: Filters, dates: Mapping[str, list[date]]) -> list[Hit]:
+    """A page stays if it has no date or if any of its dates fits, and then it shows one that fits."""
+    if not (filters.start or filters.end):
+        return hits
+    kept = []
+    for hit in hits:
+        known = dates.get(page_key(hit.url), [])
+        fitting = [day for day in known if fits_dates(day, filters)]
+        if fitting or not known:
+            kept.append(hit if fits_dates(hit.published, filters) else hit.model_copy(update={"published": fitting[0]}))
+    return kept
 
 
-def _split(query: str) -> tuple[str, dict[str, list[str]]]:
-    tokens = _TOKEN.findall(query) if ":" in query else []
-    operators: dict[str, list[str]] = {"site": [], "-site": [], "after": [], "before": []}
-    taken, in_negated_group = set(), False
-    for index, token in enumerate(tokens):
-        follows_not = tokens[index - 1 : index] == ["NOT"]
-        opens_negated_group = token.startswith("-(") or (follows_not and token.startswith("("))
-        in_negated_group |= opens_negated_group
-        if found := _OPERATOR.fullmatch(token):
-            name = found[1].lower()
-            if name == "site" and (follows_not or in_negated_group):
-                name = "-site"
-                taken |= {index - 1} if follows_not else set()
-            operators[name].append(found[2].strip('"'))
-            taken.add(index)
-        in_negated_group &= not token.endswith(")")
-    if not taken:
-        return query, operators
-    taken |= {index for index, token in enumerate(tokens) if token in _JOINERS and taken & {index - 1, index + 1}}
-    return " ".join(token for index, token in enumerate(tokens) if index not in taken), operators
+def with_block_list(filters: Filters, blocked: Sequence[str]) -> Filters:
+    """Providers are sent as much of the standing block list as could matter and as they can take."""
+    if not blocked:
+        return filters
+    included = [domain for domain in filters.include_domains if not covers(blocked, domain)]
+    if filters.include_domains and not included:
+        raise UsageError(f"no page can match: {variable('exclude_domains')} rules out all of include_domains or site:")
+    relevant = [domain for domain in blocked if not included or intersection([domain], included)]
+    excluded = list(dict.fromkeys([*filters.exclude_domains, *relevant]))[:MAX_DOMAINS]
+    return filters.model_copy(update={"include_domains": included, "exclude_domains": excluded})
 
 
-def _domains(values: list[str]) -> list[str]:
-    return list(dict.fromkeys(parse_domain(part) for value in values for part in split_list(value)))
-
-
-def _first_day_after(value: str) -> date:
-    first, _ = parse_period(value)
-    return first.replace(year=first.year + 1) if len(value) == 4 else first
-
-
-def _last_day_before(value: str) -> date:
-    _, last = parse_period(value)
-    return last.replace(year=last.year - 1) if len(value) == 4 else last
-
-
-def _intersect(given: Filters, typed: Filters) -> Filters:
+def intersect(given: Filters, typed: Filters) -> Filters:
+    """The filters of the arguments and of the operators together."""
     included = given.include_domains or typed.include_domains
     excluded = list(dict.fromkeys(given.exclude_domains + typed.exclude_domains))
     if max(len(typed.include_domains), len(excluded)) > MAX_DOMAINS:

@@ -3,20 +3,36 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
+from searchweave.contract.errors import Obstacle
 from searchweave.contract.models import Hit
 from searchweave.search.identity import page_key
 
 RRF_K = 60
 
 
+class PageText(NamedTuple):
+    """The hit whose content stands for a page, and what that content seems to be if it is not the page."""
+
+    provider: str
+    hit: Hit
+    wall: Obstacle | None
+
+
 @dataclass
 class Result:
-    """One page, with every hit for it and its rank at each provider."""
+    """One page, with every hit for it and its rank at each provider.
+
+    `queries` are the indexes of those that found it. It is listed under `query`, where its `position` is best.
+    """
 
     hits: list[tuple[str, Hit]] = field(default_factory=list)
     ranks: dict[str, int] = field(default_factory=dict)
+    queries: list[int] = field(default_factory=list)
+    query: int = 0
+    position: int = 0
+    text: PageText | None = None
 
     @property
     def url(self) -> str:
@@ -65,3 +81,19 @@ def merge(
         return -round(votes, 9), -round(fused, 12)  # Rounded, so that equal sums tie whatever their order.
 
     return sorted(pages.values(), key=standing) if by_rank else list(pages.values())
+
+
+def combine(lists: Sequence[Sequence[Result]], dedupe: bool = True) -> list[Result]:
+    """Several queries' results as one list, in order of position, with each page once."""
+    placed = sorted((position, query) for query, results in enumerate(lists) for position in range(len(results)))
+    pages: dict[object, Result] = {}
+    for position, query in placed:
+        result = lists[query][position]
+        page = pages.setdefault(page_key(result.url) if dedupe and len(lists) > 1 else (query, position), result)
+        page.queries = sorted([*page.queries, query])
+        if page is result:
+            page.query, page.position = query, position
+        else:
+            page.hits += result.hits
+            page.ranks |= {name: min(rank, page.ranks.get(name, rank)) for name, rank in result.ranks.items()}
+    return list(pages.values())

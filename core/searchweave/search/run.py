@@ -1,109 +1,115 @@
-"""A whole search: choose the providers, check privacy, ask, filter and merge."""
+"""A whole search: plan each query, ask the providers, and make one checked list of their answers."""
 
+import asyncio
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime
 
-from searchweave.calls.call import Call, CallPolicy, Outcome, deadline_after
+from searchweave.calls.call import CallPolicy, Outcome, deadline_after
 from searchweave.calls.dispatcher import Dispatcher
 from searchweave.calls.strategies import Progress, all_at_once, one_by_one
+from searchweave.config.settings import Settings
 from searchweave.contract.errors import UsageError
-from searchweave.contract.models import Filters, Hit, SearchRequest, SearchResponse
-from searchweave.net.urls import why_private_within
-from searchweave.providers.discovery import UsableProvider
-from searchweave.providers.plugin import CHEAPEST, Options
+from searchweave.contract.models import SearchResponse
+from searchweave.pages.reuse import keep_for_fetch
+from searchweave.pages.walls import detect_wall
+from searchweave.providers.discovery import InstalledProvider, UsableProvider
+from searchweave.providers.plugin import CHEAPEST
 from searchweave.providers.registry import Registry
-from searchweave.search.filters import apply_filters, combine
-from searchweave.search.merge import Result, merge
+from searchweave.search.filters import dates_by_page, fits_dates, within_dates
+from searchweave.search.merge import PageText, Result, combine, merge
+from searchweave.search.query import Query, Search, plan_query
 
 DEADLINE_S = 25
 SLOW_DEADLINE_S = 55
 
 
 @dataclass(frozen=True)
-class Search:
-    """What a caller asks for. No `providers` means the default, and `options` go by provider."""
-
-    query: str
-    providers: Sequence[str] = ()
-    filters: Filters = field(default_factory=Filters)
-    count: int = 8
-    need_content: bool = False
-    fresh: bool = False
-    options: Mapping[str, Options] = field(default_factory=dict)
-    timeout_s: float | None = None
-
-
-@dataclass(frozen=True)
 class SearchOutcome:
-    """`results` is the whole merged list, and `count` how much of it was asked for."""
+    """`results` has every page once, best first across the queries. Its first `count` are those asked for.
 
-    request: SearchRequest
-    providers: list[UsableProvider]
-    outcomes: list[Outcome[SearchResponse]]
+    `misconfigured` providers would have been asked, but for a bad setting.
+    """
+
+    search: Search
+    today: date
+    queries: list[Query]
     results: list[Result]
     count: int
-    removed: dict[str, Counter[str]]  # By provider, then by filter.
+    providers: list[UsableProvider]
+    misconfigured: list[InstalledProvider]
 
 
-async def run_search(search: Search, registry: Registry, dispatcher: Dispatcher, progress: Progress) -> SearchOutcome:
+async def run_search(
+    search: Search, registry: Registry, dispatcher: Dispatcher, now: datetime, progress: Progress
+) -> SearchOutcome:
     settings = registry.settings
-    terms, filters = combine(search.query, search.filters)
-    request = SearchRequest(
-        query=search.query, terms=terms, count=search.count, need_content=search.need_content, fresh=search.fresh
-    ).model_copy(update={"filters": filters})
-    providers = registry.for_search(search.providers)
-    _refuse_secret("query", search.query, settings.private_hosts)
-    calls = list(_calls(request, providers, search.options, settings.private_hosts))
-
-    @cache
-    def filtered(outcome: Outcome[SearchResponse]) -> tuple[list[Hit], Counter[str]]:
-        return apply_filters(outcome.response.hits if outcome.response else [], filters)
-
-    def has_results(outcome: Outcome[SearchResponse]) -> bool:
-        return bool(filtered(outcome)[0])
-
+    queries = [plan_query(text, search, registry, now) for text in search.queries]
+    if all(query.refusal for query in queries):
+        raise UsageError(queries[0].refusal)
+    calls = [call for query in queries for call in query.calls]
     seconds = SLOW_DEADLINE_S if any(call.estimate.slow for call in calls) else DEADLINE_S
-    policy = CallPolicy(deadline_after(seconds, settings, search.timeout_s))
-    if CHEAPEST in (search.providers or settings.default_search_provider):
-        calls.sort(key=lambda call: (call.estimate.cost_usd is None, call.estimate.cost_usd or 0))
-        outcomes = await one_by_one(dispatcher, calls, policy, has_results)
-    else:
-        outcomes = await all_at_once(dispatcher, calls, policy, settings.straggler_ms / 1000, has_results, progress)
-
-    by_rank = settings.merge_dedupe and settings.merge_order == "rank"
-    results = merge(
-        {outcome.provider: filtered(outcome)[0] for outcome in outcomes},
-        {provider.name: provider.settings.weight for provider in providers},
-        dedupe=settings.merge_dedupe,
-        by_rank=by_rank,
+    policy, strategy = (
+        CallPolicy(deadline_after(seconds, settings, search.timeout_s)),
+        registry.strategy(search.providers),
     )
-    only_found = Counter(next(iter(result.ranks)) for result in results if len(result.ranks) == 1)
-    for outcome in outcomes:
-        if outcome.response and outcome.age_s is None:
-            dispatcher.ledger.count_only_found(outcome.provider, only_found[outcome.provider])
-    count = min(search.count, len(results)) if by_rank else len(results)
-    removed = {outcome.provider: filtered(outcome)[1] for outcome in outcomes}
-    return SearchOutcome(request, providers, outcomes, results, count, removed)
+
+    async def ask(query: Query) -> None:
+        def suffices(outcome: Outcome[SearchResponse]) -> bool:
+            has_results = any(fits_dates(hit.published, query.request.filters) for hit in query.hits(outcome))
+            return bool(outcome.response) if query.is_keyless else has_results
+
+        if strategy == CHEAPEST:
+            query.calls.sort(key=lambda call: (call.estimate.cost_usd is None, call.estimate.cost_usd or 0))
+        if strategy or query.is_keyless:
+            query.outcomes = await one_by_one(dispatcher, query.calls, policy, suffices)
+        else:
+            query.outcomes = await all_at_once(
+                dispatcher, query.calls, policy, settings.straggler_ms / 1000, suffices, progress
+            )
+
+    await (asyncio.gather(*map(ask, queries)) if len(queries) > 1 else ask(queries[0]))
+
+    providers = {call.provider.name: call.provider for call in calls}
+    results = combine(list(_merged(queries, settings, dispatcher)), settings.merge_dedupe)
+    is_cut = settings.merge_dedupe and settings.merge_order == "rank"
+    count = sum(result.position < search.count for result in results) if is_cut else len(results)
+    if search.need_content:
+        paid_now = {each.provider for query in queries for each in query.outcomes if each.age_s is None}
+        for result in results:
+            result.text = text = _best_text(result)
+            if text and not (text.wall or text.hit.truncated) and text.provider in paid_now:
+                keep_for_fetch(dispatcher.cache, providers[text.provider], result.url, text.hit, settings.private_hosts)
+    broken = [each for each in registry.installed if each.state == "broken" and "search" in each.capabilities]
+    misconfigured = [] if providers.keys() <= set(search.providers) else broken
+    return SearchOutcome(search, now.date(), queries, results, count, list(providers.values()), misconfigured)
 
 
-def _calls(
-    request: SearchRequest, providers: list[UsableProvider], options: Mapping[str, Options], private_hosts: list[str]
-) -> Iterator[Call[SearchResponse]]:
-    for provider in providers:
-        given, model, complaint = options.get(provider.name) or Options({}, provider.plugin.default_options())
-        if complaint:
-            raise UsageError(complaint)
-        for name, value in given.items():
-            for item in value if isinstance(value, list) else [value]:
-                _refuse_secret(name, str(item), private_hosts)
-        # Each gets its own copy, so that a plugin cannot edit the filters that its hits are checked against.
-        yield Call(
-            provider, request.model_copy(update={"filters": Filters(**dict(request.filters))}), SearchResponse, model
-        )
+def _merged(queries: list[Query], settings: Settings, dispatcher: Dispatcher) -> Iterator[list[Result]]:
+    """Each query's ranked list. A page is judged by every date that any provider gave it."""
+    is_dated = any(query.request.filters.start or query.request.filters.end for query in queries)
+    dates = (
+        dates_by_page(hit for query in queries for each in query.outcomes for hit in query.hits(each))
+        if is_dated
+        else {}
+    )
+    for query in queries:
+        lists = {each.provider: within_dates(query.hits(each), query.request.filters, dates) for each in query.outcomes}
+        weights = {call.provider.name: call.provider.settings.weight for call in query.calls}
+        results = merge(lists, weights, dedupe=settings.merge_dedupe, by_rank=settings.merge_order == "rank")
+        only_found = Counter(next(iter(result.ranks)) for result in results if len(result.ranks) == 1)
+        for outcome in query.outcomes:
+            query.removed["date"][outcome.provider] = len(query.hits(outcome)) - len(lists[outcome.provider])
+            if outcome.response and outcome.age_s is None:
+                dispatcher.ledger.count_only_found(outcome.provider, only_found[outcome.provider])
+        yield results
 
 
-def _refuse_secret(argument: str, text: str, private_hosts: list[str]) -> None:
-    if why := why_private_within(text, private_hosts):
-        raise UsageError(f"{argument}: a URL in it must not be sent to a remote service, as {why}; leave it out")
+def _best_text(result: Result) -> PageText | None:
+    texts = [
+        PageText(name, hit, detect_wall(hit.content, hit.title))
+        for name, hit in result.hits
+        if hit.content and not hit.content.isspace()
+    ]
+    return max(texts, key=lambda text: (not text.wall, len(text.hit.content or "")), default=None)

@@ -15,7 +15,6 @@ from searchweave.contract.errors import ExpectedError
 from searchweave.contract.text import dollars, one_line
 from searchweave.replies.fetch import FetchRenderer
 from searchweave.replies.fit import fit_and_save
-from searchweave.replies.notes import unused_option_notes
 from searchweave.replies.parts import Renderer, Reply
 from searchweave.replies.search import SearchRenderer
 from searchweave.replies.status import status_reply
@@ -35,6 +34,7 @@ class Caller:
     limit: int | None = None
     progress: Progress = no_progress
     timeout_s: float | None = None
+    allow_keyless: bool = False
 
 
 class Toolbox:
@@ -68,16 +68,15 @@ class Toolbox:
             )
 
     async def _search(self, sent: Mapping[str, Any], caller: Caller) -> Reply:
-        arguments, options, notes = self._search_reader.read(sent)
-        found = await self.app.search(arguments.as_search(options, caller.timeout_s), caller.progress)
-        notes = [*unused_option_notes(options, found.outcomes), *notes]
-        return await self._reply(SearchRenderer(found, notes), arguments.max_chars, caller)
+        arguments, options, notes = self._search_reader.read(sent, self.app.now())
+        found = await self.app.search(
+            arguments.as_search(options, caller.timeout_s, caller.allow_keyless), caller.progress
+        )
+        return await self._reply(SearchRenderer(found, arguments.snippet_chars, notes), arguments.max_chars, caller)
 
     async def _fetch(self, sent: Mapping[str, Any], caller: Caller) -> Reply:
-        arguments, _, notes = self._fetch_reader.read(sent)
+        arguments, _, notes = self._fetch_reader.read(sent, self.app.now())
         fetch = arguments.as_fetch(caller.limit, caller.timeout_s)
-        if fetch.cursor and fetch.query:
-            notes.append("query was ignored: it goes with a URL, and a cursor reads straight on")
         return await self._reply(
             FetchRenderer(await self.app.fetch(fetch, caller.progress), notes), fetch.max_chars, caller
         )

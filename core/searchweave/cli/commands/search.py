@@ -32,8 +32,9 @@ def add_commands(app: typer.Typer, console: Console, wanted: str) -> None:
     """Only the command that is about to run gets its flags, since making them loads the plugins."""
     parameters = _parameters(console, wanted) if wanted in ("search", "fetch") else {}
 
-    def search(words: list[str], as_json: bool, **flags: Any) -> None:
+    def search(words: list[str] | None, as_json: bool, **flags: Any) -> None:
         """Search the web."""
+        words = words or []
         # Words may start with one dash, as in -site:, so the parser passes on whatever it does not know.
         before_dashes = set(takewhile(lambda word: word != "--", console.arguments))
         if unknown := next((word for word in words if word.startswith("--") and word in before_dashes), None):
@@ -47,7 +48,12 @@ def add_commands(app: typer.Typer, console: Console, wanted: str) -> None:
     def arguments(flags: dict[str, Any]) -> dict[str, Any]:
         return {name: flags[f"flag_{number}"] for number, name in enumerate(parameters)}
 
-    query = typer.Argument(metavar="WORDS", help="The query. site:, -site:, after: and before: act as filters.")
+    query = typer.Argument(
+        metavar="WORDS",
+        help="The query. site:, -site:, after: and before: act as filters.",
+        default_factory=list,
+        show_default=False,
+    )
     _give_flags(search, query, parameters)
     _give_flags(
         fetch,
@@ -105,12 +111,17 @@ def _flag(name: str) -> str:
 
 
 def _search(console: Console, sent: dict[str, Any], as_json: bool) -> None:
-    fallback = [] if sent["provider"] else [each.name for each in console.installation.registry.keyless_fallback()[:1]]
-    reply = _call(console, "search", sent | {"provider": fallback or sent["provider"]}, as_json)
-    unreachable = [failure.message for failure in reply.failures if failure.kind in ("network", "timeout")]
-    if fallback and reply.is_error and not as_json and unreachable:
+    reply = _call(console, "search", sent, as_json)
+    is_keyless = not sent["provider"] and console.installation.registry.keyless_fallback()
+    if (
+        is_keyless
+        and reply.is_error
+        and not as_json
+        and all(each.kind in ("network", "timeout") for each in reply.failures)
+    ):
+        names, reason = " or ".join(reply.providers), reply.failures[0].message
         raise ExpectedError(
-            f"no key is set, and the keyless service of {fallback[0]} cannot be reached: {unreachable[0]}. "
+            f"no key is set, and the keyless service of {names} cannot be reached: {reason}. "
             "To see searchweave work with no network, run `uv run nox -s demo` in a clone."
         )
     _show(console, reply)
@@ -122,7 +133,7 @@ def _call(console: Console, tool: str, sent: dict[str, Any], as_json: bool) -> R
 
     async def call() -> Reply:
         async with App(console.installation) as app:
-            return await Toolbox(app).run(tool, sent, Caller(as_json))
+            return await Toolbox(app).run(tool, sent, Caller(as_json, allow_keyless=True))
 
     for warning in console.installation.warnings():
         console.complain(f"warning: {warning}")

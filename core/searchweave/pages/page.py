@@ -1,0 +1,83 @@
+"""A text on its way into a reply, and the part of it that the reply has room for."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from searchweave.store.backend import Text
+
+ID_BYTES = 11
+SHORT_LINE_CHARS = 400
+
+
+class Structure(BaseModel, frozen=True, defer_build=True):
+    """What a reader knew of a page besides its text. The fields are those of `FetchResponse`."""
+
+    url: str | None = None
+    anchors: dict[str, int] | None = None
+    links: dict[str, str] | None = None
+    headings: list[tuple[int, int, str]] | None = None
+
+
+class Excerpt(NamedTuple):
+    """`resume` is where reading goes on, or None at the end. `extent` tells the reader what was chosen."""
+
+    content: str
+    start: int
+    resume: int | None
+    extent: str
+
+
+@dataclass
+class Page:
+    """One that was read from the store has `saved`, and its `text` starts at that offset.
+
+    `notes` hold for the whole text, so every read of its cursor repeats them. `breaks` are the best places to cut it.
+    `select` chooses an excerpt other than the start. A view of a page, such as its outline, has that page as `source`.
+    """
+
+    url: str
+    title: str
+    provider: str
+    text: str
+    notes: Sequence[str] = ()
+    breaks: Sequence[int] = ()
+    structure: Structure | None = None
+    select: Callable[[int], Excerpt] | None = None
+    source: "Page | None" = None
+    saved: Text | None = None
+    is_listing: bool = False  # Our own list of things, as against a page's text.
+    leftover: bool = False
+    id: bytes = field(default_factory=lambda: os.urandom(ID_BYTES))
+
+    @property
+    def offset(self) -> int:
+        return self.saved.offset if self.saved else 0
+
+    @property
+    def total_length(self) -> int:
+        return self.saved.total_length if self.saved else len(self.text)
+
+    def excerpt(self, max_chars: int) -> Excerpt:
+        return self.select(max_chars) if self.select else self.read_from(self.offset, max_chars)
+
+    def read_from(self, start: int, max_chars: int) -> Excerpt:
+        total = self.total_length
+        content = self.text[start - self.offset : start - self.offset + max_chars]
+        if start + len(content) < total and self.is_listing:
+            content = content[: self._last_break(start, content) or None]
+        end = start + len(content)
+        if not content:
+            return Excerpt("", start, start if start < total else None, f"{total:,} characters of page text.")
+        extent = f"Characters {start + 1:,}-{end:,} of {total:,}."
+        if end < total:
+            return Excerpt(content, start, end, extent)
+        return Excerpt(content, start, None, f"{extent} End of text." if start else "")
+
+    def _last_break(self, start: int, content: str) -> int:
+        """A listing is cut between entries, or else before a short last line, which may hold a link or a cursor."""
+        between_entries = max((at - start for at in self.breaks if start < at <= start + len(content)), default=0)
+        return between_entries or content.rfind("\n", max(len(content) - SHORT_LINE_CHARS, 0)) + 1

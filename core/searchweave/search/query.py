@@ -1,0 +1,109 @@
+"""One query of a search: the request that it becomes, and what its providers made of it."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from searchweave.calls.call import Call, Outcome
+from searchweave.config.settings import Settings
+from searchweave.contract.errors import UsageError
+from searchweave.contract.models import Filters, Hit, SearchRequest, SearchResponse, Topic
+from searchweave.net.urls import why_private_within
+from searchweave.providers.discovery import UsableProvider
+from searchweave.providers.plugin import Options
+from searchweave.providers.registry import Registry
+from searchweave.search.filters import intersect, with_block_list, within_domains
+from searchweave.search.operators import read_operators
+
+
+@dataclass(frozen=True)
+class Search:
+    """What a caller asks for. No `providers` means the default, and `options` go by provider.
+
+    With `allow_keyless`, keyless providers are asked if no other is set up.
+    """
+
+    queries: Sequence[str]
+    providers: Sequence[str] = ()
+    filters: Filters = field(default_factory=Filters)
+    count: int = 8
+    need_content: bool = False
+    fresh: bool = False
+    locale: str | None = None
+    topic: Topic | None = None
+    options: Mapping[str, Options] = field(default_factory=dict)
+    timeout_s: float | None = None
+    allow_keyless: bool = False
+
+
+@dataclass
+class Query:
+    """`removed` counts hits by filter and then by provider. A query with a `refusal` has no calls."""
+
+    text: str
+    request: SearchRequest
+    calls: list[Call[SearchResponse]] = field(default_factory=list)
+    is_keyless: bool = False
+    refusal: str = ""
+    blocked: Sequence[str] = ()
+    outcomes: list[Outcome[SearchResponse]] = field(default_factory=list)
+    removed: dict[str, Counter[str]] = field(default_factory=lambda: {"domain": Counter(), "date": Counter()})
+    _hits: dict[Outcome[SearchResponse], list[Hit]] = field(default_factory=dict)
+
+    def hits(self, outcome: Outcome[SearchResponse]) -> list[Hit]:
+        """An outcome's hits within the domain filters. They are filtered and counted once."""
+        if outcome not in self._hits:
+            given = outcome.response.hits if outcome.response else []
+            self._hits[outcome] = within_domains(given, self.request.filters, self.blocked)
+            self.removed["domain"][outcome.provider] = len(given) - len(self._hits[outcome])
+        return self._hits[outcome]
+
+
+def plan_query(text: str, search: Search, registry: Registry, now: datetime) -> Query:
+    """A fault in the query itself becomes its refusal. One that every query would share is raised."""
+    settings = registry.settings
+    try:
+        _refuse_secret("query", text, settings)
+        terms, typed, language = read_operators(text, now)
+        filters = with_block_list(intersect(search.filters, typed), settings.exclude_domains)
+    except UsageError as error:
+        return Query(text, SearchRequest(query=text), refusal=str(error))
+    locale = search.locale or settings.locale
+    if language:
+        locale = language if "-" in language else language + (locale or "")[2:]
+    request = SearchRequest(
+        query=text,
+        terms=terms,
+        filters=filters,
+        count=search.count,
+        need_content=search.need_content,
+        fresh=search.fresh,
+        locale=locale,
+        topic=search.topic,
+    )
+    may_be_keyless = search.allow_keyless and not search.providers
+    keyless = registry.keyless_fallback(search.topic, filters.include_domains) if may_be_keyless else []
+    providers = keyless or registry.for_search(search.providers, search.topic, filters.include_domains)
+    calls = [_call(provider, request, search.options.get(provider.name), settings) for provider in providers]
+    return Query(text, request, calls, bool(keyless), blocked=settings.exclude_domains)
+
+
+def _call(
+    provider: UsableProvider, request: SearchRequest, options: Options | None, settings: Settings
+) -> Call[SearchResponse]:
+    given, model, complaint = options or Options({}, provider.plugin.default_options())
+    if complaint:
+        raise UsageError(complaint)
+    for name, value in given.items():
+        for item in value if isinstance(value, list) else [value]:
+            _refuse_secret(name, str(item), settings)
+    # Each gets its own copy, so that a plugin cannot edit the filters that its hits are checked against.
+    return Call(
+        provider, request.model_copy(update={"filters": Filters(**dict(request.filters))}), SearchResponse, model
+    )
+
+
+def _refuse_secret(argument: str, text: str, settings: Settings) -> None:
+    if why := why_private_within(text, settings.private_hosts):
+        raise UsageError(f"{argument}: a URL in it must not be sent to a remote service, as {why}; leave it out")
