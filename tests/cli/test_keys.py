@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from searchweave.cli.commands.keys import clean
 from searchweave.contract.errors import UsageError
+from searchweave.installer.keys import pasted_key
 from standins.exa import KEY
 from tests.harness import PROGRAM, cli
 
@@ -74,7 +74,7 @@ def test_a_key_joins_a_table_however_it_is_written(config, text):
     ],
 )
 def test_what_is_pasted_with_a_key_is_trimmed(pasted):
-    assert clean(pasted, "exa") == "k3y-0=="
+    assert pasted_key(pasted, "exa") == "k3y-0=="
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_what_is_pasted_with_a_key_is_trimmed(pasted):
 )
 def test_what_is_not_a_key_is_refused(pasted, cause):
     with pytest.raises(UsageError, match=cause):
-        clean(pasted, "exa")
+        pasted_key(pasted, "exa")
 
 
 @pytest.mark.parametrize("arguments", [["exa", KEY], [KEY], ["exa", f"--key={KEY}"], [f"exa={KEY}"]])

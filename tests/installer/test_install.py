@@ -1,58 +1,23 @@
 """`install`, in a temporary home, with no program on the PATH but those that a test puts there."""
 
 import json
-import os
 import sys
 import tomllib
 from pathlib import Path
 
 import pytest
 
-from searchweave.contract.errors import UsageError
+from searchweave.contract.errors import ExpectedError, UsageError
 from searchweave.installer import command as launcher
-from searchweave.installer.entry import Registration
-from searchweave.installer.files import WouldLose
 from standins.exa import KEY
 from tests.harness import cli, piped
+from tests.installer.helpers import COMMAND, ENV, PLAIN, files_in, install, write
 
 SCRIPT = str(Path(sys.executable).with_name("searchweave"))
-COMMAND, ENV = ["/opt/uvx", "searchweave"], {"SEARCHWEAVE_CONFIG": "/etc/mine.toml"}
-PLAIN = {"command": "/opt/uvx", "args": ["searchweave"], "env": ENV}
+LIMITS = {"search": {"output_token_limit": 10_000}, "fetch": {"output_token_limit": 10_000}}
 GIT = "searchweave[all] @ git+https://git.test/searchweave@v1"
 DESKTOP = "Claude/claude_desktop_config.json"
 PACKAGED = f"Local/Packages/Claude_abc123/LocalCache/Roaming/{DESKTOP}"
-
-
-@pytest.fixture(autouse=True)
-def home(isolated, tmp_path, monkeypatch):
-    (tmp_path / "bin").mkdir()
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    return Path(os.environ["HOME"])
-
-
-@pytest.fixture
-def fake(tmp_path):
-    """Puts a program on the PATH, and returns a function that gives the arguments of its runs."""
-
-    def make(name, then=""):
-        log, program = tmp_path / f"{name}.log", tmp_path / "bin" / name
-        log.touch()
-        record = f"print(json.dumps(sys.argv[1:]), file=open({str(log)!r}, 'a'), flush=True)"
-        program.write_text(f"#!{sys.executable}\nimport json, sys\n{record}\n{then}\n")
-        program.chmod(0o755)
-        return lambda: [json.loads(line) for line in log.read_text().splitlines()]
-
-    return make
-
-
-def write(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return path
-
-
-def register(client):
-    return Registration.plan(client, COMMAND, ENV).carry_out()[0]
 
 
 def test_the_entry_launches_a_working_server_from_an_empty_environment(exa, home, tmp_path, monkeypatch):
@@ -75,8 +40,8 @@ def test_the_entry_launches_a_working_server_from_an_empty_environment(exa, home
     [
         ("claude-desktop", f".config/{DESKTOP}", "mcpServers", PLAIN),
         ("cursor", ".cursor/mcp.json", "mcpServers", PLAIN),
-        ("gemini", ".gemini/settings.json", "mcpServers", PLAIN),
-        ("vscode", ".config/Code/User/mcp.json", "servers", {"type": "stdio", **PLAIN}),
+        ("gemini", ".gemini/settings.json", "mcpServers", {**PLAIN, "timeout": 600_000}),
+        ("vscode", ".copilot/mcp-config.json", "mcpServers", {"type": "stdio", **PLAIN}),
         (
             "opencode",
             ".config/opencode/opencode.json",
@@ -88,11 +53,11 @@ def test_the_entry_launches_a_working_server_from_an_empty_environment(exa, home
 def test_only_the_entry_is_added_and_a_rerun_changes_nothing(home, client, file, section, entry):
     before = {"theme": "café \ud83d", section: {"other": {"command": "x"}}}
     path = write(home / file, json.dumps(before))
-    register(client)
+    install(client)
     assert json.loads(path.read_text()) == {**before, section: {**before[section], "searchweave": entry}}
     assert json.loads(Path(f"{path}.searchweave.bak").read_text()) == before
     files = {each: each.stat().st_ino for each in path.parent.iterdir()}
-    assert "nothing was changed" in register(client)
+    assert "nothing was changed" in install(client)
     assert {each: each.stat().st_ino for each in path.parent.iterdir()} == files
 
 
@@ -100,13 +65,68 @@ def test_codex_keeps_its_comments_and_gets_time_to_start(tmp_path, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", str(tmp_path))
     before = '# mine\r\nmodel = "x"\r\n\r\n[mcp_servers.other]  # old\r\ncommand = "x"\r\n\r\n[tui]\r\na = 1\r\n'
     path = write(tmp_path / "config.toml", before)
-    register("codex")
+    assert "Also set mcp_optional_startup_grace_ms = 0" in install("codex")
     after = path.read_bytes().decode()
-    assert tomllib.loads(after)["mcp_servers"]["searchweave"] == {**PLAIN, "startup_timeout_sec": 60}
+    assert tomllib.loads(after)["mcp_servers"]["searchweave"] == {**PLAIN, "startup_timeout_sec": 60, "tools": LIMITS}
+    assert tomllib.loads(after)["mcp_optional_startup_grace_ms"] == 0
     assert [line for line in after.split("\r\n") if line and line in before.split("\r\n")] == [
         line for line in before.split("\r\n") if line
     ]
-    assert "nothing was changed" in register("codex")
+    assert "nothing was changed" in install("codex")
+
+
+def test_codex_keeps_the_owners_wait_and_limits(home):
+    own = "mcp_optional_startup_grace_ms = 500\n[mcp_servers.searchweave.tools.fetch]\noutput_token_limit = 20000\n"
+    path = write(home / ".codex/config.toml", own)
+    assert "your own mcp_optional_startup_grace_ms was kept" in install("codex")
+    saved = tomllib.loads(path.read_text())
+    assert saved["mcp_optional_startup_grace_ms"] == 500
+    assert saved["mcp_servers"]["searchweave"]["tools"] == {**LIMITS, "fetch": {"output_token_limit": 20_000}}
+
+
+def test_vs_codes_entry_moves_out_of_the_deprecated_file_with_its_variables(home, monkeypatch):
+    monkeypatch.setenv("COPILOT_HOME", str(home / "copilot"))
+    entry = json.dumps({"type": "stdio", "command": "old", "env": {"EXA_API_KEY": KEY}})
+    former = write(home / ".config/Code/User/mcp.json", f'{{"servers": {{"searchweave": {entry}}}}} // mine')
+    assert "Moved the entry" in install("vscode")
+    assert former.read_text() == '{"servers": {}} // mine'
+    moved = json.loads((home / "copilot/mcp-config.json").read_text())["mcpServers"]["searchweave"]
+    assert moved == {"type": "stdio", **PLAIN, "env": {"EXA_API_KEY": KEY, **ENV}}
+
+
+@pytest.mark.parametrize("own", [{"envFile": ".env"}, {"env": {"A": "${input:a}"}}, {"env": {"EXA_API_KEY": KEY}}])
+def test_a_vs_code_entry_that_cannot_move_is_updated_where_it_is(project, own):
+    former = write(project / ".vscode/mcp.json", json.dumps({"servers": {"searchweave": {"command": "old", **own}}}))
+    assert "the entry stays in" in install("vscode", project=True)
+    assert list(files_in(project)) == [".vscode/mcp.json"]
+    entry = json.loads(former.read_text())["servers"]["searchweave"]
+    assert entry == {"type": "stdio", **own, **PLAIN, "env": own.get("env", {}) | ENV}
+
+
+@pytest.mark.parametrize(
+    ("client", "file"),
+    [
+        ("claude-code", ".mcp.json"),
+        ("vscode", ".mcp.json"),
+        ("cursor", ".cursor/mcp.json"),
+        ("codex", ".codex/config.toml"),
+        ("gemini", ".gemini/settings.json"),
+        ("opencode", "opencode.json"),
+    ],
+)
+def test_a_project_gets_its_own_file_and_no_backup(project, client, file):
+    write(project / file, "")
+    install(client, project=True)
+    assert list(files_in(project)) == [file]
+    assert COMMAND[0] in (project / file).read_text()
+
+
+def test_project_writes_no_key_and_is_refused_where_there_is_no_such_file(project, home):
+    done = cli("install", "cursor", "--project", EXA_API_KEY=KEY)
+    text = (project / ".cursor/mcp.json").read_text()
+    assert (done.returncode, SCRIPT in text, KEY in text, (home / ".cursor").exists()) == (0, True, False, False)
+    refused = cli("install", "claude-desktop", "--project")
+    assert (refused.returncode, "no file for a project" in refused.stderr) == (2, True)
 
 
 def test_the_owners_settings_encoding_permissions_and_link_are_kept(home, tmp_path):
@@ -119,7 +139,7 @@ def test_the_owners_settings_encoding_permissions_and_link_are_kept(home, tmp_pa
     target.chmod(0o640)
     (home / ".gemini").mkdir()
     (home / ".gemini/settings.json").symlink_to(target)
-    register("gemini")
+    install("gemini")
     assert target.read_bytes() == saved({**own, **PLAIN, "env": {"EXA_API_KEY": KEY, **ENV}})
     assert target.stat().st_mode & 0o777 == 0o640
 
@@ -127,7 +147,7 @@ def test_the_owners_settings_encoding_permissions_and_link_are_kept(home, tmp_pa
 def test_opencode_gets_the_file_and_layout_that_it_uses(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     path = write(tmp_path / "opencode/opencode.jsonc", '{"mcp": {"servers": {}}}')
-    register("opencode")
+    install("opencode")
     entry = {"type": "local", "command": COMMAND, "environment": ENV}
     assert json.loads(path.read_text()) == {"mcp": {"servers": {"searchweave": entry}}}
 
@@ -153,7 +173,9 @@ def test_claude_desktop_on_windows_gets_the_file_that_it_reads(home, existing, l
 @pytest.mark.parametrize(
     ("client", "text", "cause"),
     [
-        ("cursor", '{\n// mine\n"mcpServers": {}}', "line 2 has a comment"),
+        ("cursor", '{\n"a": 1 "mcpServers": {}}', "line 2 is not valid JSON"),
+        ("cursor", "{\n\n'mcpServers': {}}", "line 3 is not valid JSON"),
+        ("cursor", '{"mcpServers": {', "line 1 is not valid JSON"),
         ("cursor", '{"mcpServers": {"a": {}, "a": {}}}', "twice"),
         ("cursor", "[]", "does not hold a JSON object"),
         ("cursor", '{"mcpServers": [1]}', "mcpServers is not a table"),
@@ -163,8 +185,8 @@ def test_claude_desktop_on_windows_gets_the_file_that_it_reads(home, existing, l
 )
 def test_a_file_that_cannot_be_rewritten_without_loss_is_untouched(home, client, text, cause):
     path = write(home / (".cursor/mcp.json" if client == "cursor" else ".codex/config.toml"), text)
-    with pytest.raises(WouldLose, match=cause):
-        register(client)
+    with pytest.raises(ExpectedError, match=cause):
+        install(client)
     assert (list(path.parent.iterdir()), path.read_text()) == ([path], text)
 
 
@@ -172,18 +194,18 @@ def test_a_file_that_is_not_rewritten_gets_the_snippet_that_print_shows(home):
     printed = cli("install", "opencode", "--print")
     assert (printed.returncode, list(home.iterdir())) == (0, [])
     assert json.loads(printed.stdout)["mcp"]["searchweave"]["command"] == [SCRIPT]
-    write(home / ".config/opencode/opencode.jsonc", "{} // mine")
+    write(home / ".config/opencode/opencode.jsonc", "{} mine")
     refused = cli("install", "opencode")
     assert (refused.returncode, refused.stdout) == (1, printed.stdout)
-    assert "was left as it is, because line 1 has a comment" in refused.stderr
+    assert "was left as it is, because line 1 is not valid JSON" in refused.stderr
 
 
 def test_what_only_this_shell_knows_is_named_but_not_written(home):
     done = cli("install", "codex", EXA_API_KEY=KEY, HTTPS_PROXY="http://ann:hunter2@proxy.test", daily_budget_usd=1)
     notes = {line.split()[1]: line for line in done.stderr.splitlines()}
     assert notes["EXA_API_KEY"].endswith("store it with `searchweave keys set exa`")
-    assert f"set proxy in {home}/config.toml" in notes["HTTPS_PROXY"]
-    assert "set daily_budget_usd in" in notes["SEARCHWEAVE_DAILY_BUDGET_USD"]
+    assert "searchweave config set proxy" in notes["HTTPS_PROXY"]
+    assert "searchweave config set daily_budget_usd" in notes["SEARCHWEAVE_DAILY_BUDGET_USD"]
     assert "the server will not start" in done.stderr
     everything = done.stdout + done.stderr + (home / ".codex/config.toml").read_text()
     assert KEY not in everything
@@ -201,20 +223,20 @@ def test_claude_code_is_changed_only_through_its_own_command(home, fake):
 
     runs = fake("claude")
     ours, target = ["--env", "SEARCHWEAVE_CONFIG=/etc/mine.toml"], ["--scope", "user", "searchweave"]
-    register("claude-code")
+    install("claude-code")
     assert (runs(), list(home.iterdir())) == ([["mcp", "add", *ours, *target, "--", *COMMAND]], [])
     write(home / ".claude.json", saved(PLAIN))
-    assert "nothing was changed" in register("claude-code")
+    assert "nothing was changed" in install("claude-code")
     path = write(home / ".claude.json", old := saved({"command": "old", "env": {"EXA_WEIGHT": "2"}}))
-    register("claude-code")
+    install("claude-code")
     assert runs()[1:] == [
         ["mcp", "remove", *target],
         ["mcp", "add", "--env", "EXA_WEIGHT=2", *ours, *target, "--", *COMMAND],
     ]
     assert path.read_text() == old
     write(home / ".claude.json", saved({"command": "old", "env": {"EXA_API_KEY": KEY}}))
-    with pytest.raises(WouldLose, match="holds a key"):
-        register("claude-code")
+    with pytest.raises(ExpectedError, match="holds a key"):
+        install("claude-code")
     assert len(runs()) == 3
 
 

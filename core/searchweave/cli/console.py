@@ -1,4 +1,4 @@
-"""One run of the program: its real output stream, and its installation once a command needs it."""
+"""The terminal of one run of the program, and the installation, which is loaded when a command first needs it."""
 
 import json
 import os
@@ -10,11 +10,14 @@ from functools import cached_property
 from typing import Any
 
 from searchweave.app.installation import Installation
+from searchweave.contract.errors import UsageError
 from searchweave.contract.text import inert, inert_json
+
+MAX_SECRET_BYTES = 16_384
 
 
 class Console:
-    """From here on, whatever a plugin or its child process prints goes to standard error."""
+    """Takes standard output for itself, so that what a plugin or its child process prints goes to standard error."""
 
     def __init__(self, arguments: Sequence[str]) -> None:
         self.arguments = arguments
@@ -50,6 +53,25 @@ class Console:
     def complain(self, text: str) -> None:
         loaded: Installation | None = vars(self).get("installation")
         print(inert(loaded.redactor.message(text) if loaded else text), file=sys.stderr, flush=True)
+
+    def note(self, *notes: str) -> None:
+        for note in notes:
+            self.complain(f"note: {note}")
+
+    def read_secret(self, prompt: str) -> str:
+        """From the terminal without echo, or else from standard input."""
+        if sys.stdin.isatty():
+            from getpass import getpass
+
+            try:
+                return getpass(f"{prompt} (not shown): ")
+            except (EOFError, KeyboardInterrupt):
+                print(file=sys.stderr)
+                raise KeyboardInterrupt from None
+        data = sys.stdin.buffer.read(MAX_SECRET_BYTES + 1)
+        if len(data) > MAX_SECRET_BYTES:
+            raise UsageError(f"a key is at most {MAX_SECRET_BYTES:,} bytes; nothing was stored")
+        return data.decode(json.detect_encoding(data), "replace")
 
     def spinner(self, message: str) -> AbstractContextManager[object]:
         if not sys.stderr.isatty():

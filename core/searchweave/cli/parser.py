@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from searchweave.cli.commands import install, keys, search, status, usage
+from searchweave.cli.commands import config, install, keys, search, status, usage
 from searchweave.cli.commands.serve import serve
 from searchweave.cli.console import Console
 
@@ -15,7 +15,7 @@ ABOUT = "Search the web and read pages, as an MCP server or from here. With no c
 
 
 def dispatch(console: Console) -> int:
-    arguments = _in_one_spelling(list(console.arguments))
+    arguments = _normalized(list(console.arguments))
     app = _group(ABOUT)
     app.callback(invoke_without_command=True)(program_flags)
     app.command()(serve)
@@ -24,6 +24,8 @@ def dispatch(console: Console) -> int:
     app.command()(status.doctor)
     app.command()(usage.usage)
     app.command()(install.install)
+    app.command()(install.uninstall)
+    app.add_typer(config.add_commands(_group("Manage the settings in the config file.")), name="config")
     app.add_typer(keys.add_commands(_group("Manage the keys in the config file.")), name="keys")
     cache = _group("Manage saved text.")
     cache.command()(usage.clear)
@@ -61,8 +63,11 @@ def _before_dashes(arguments: list[str]) -> list[str]:
     return arguments[: arguments.index("--")] if "--" in arguments else arguments
 
 
-def _in_one_spelling(arguments: list[str]) -> list[str]:
-    """`-h` is not left to the parser, which would find one inside a word such as `-site:github.com`."""
+def _normalized(arguments: list[str]) -> list[str]:
+    """Spells out `help`, `version`, `-h`, and the `serve` before a bare flag.
+
+    The parser is not told of `-h`, since it would find one inside a word such as `-site:github.com`.
+    """
     flags = _before_dashes(arguments)
     arguments[: len(flags)] = ["--help" if flag == "-h" else flag for flag in flags]
     first, rest = arguments[0], arguments[1:]

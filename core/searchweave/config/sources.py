@@ -15,6 +15,7 @@ from searchweave.contract.text import one_line, split_list
 
 Model = TypeVar("Model", bound=BaseModel)
 
+PATH_SETTINGS = ("ca_bundle", "store")
 # What MCP clients and shells leave behind when the variable that they were to expand is not set.
 _PLACEHOLDER = re.compile(r"\$\{[^}]*\}|\{env:[^}]*\}|%\w+%|\$(env:)?[A-Z_][A-Z0-9_]*")
 _PADDING = " \t\r\n\ufeff\u200b\xa0\u3000"
@@ -37,18 +38,23 @@ class Config:
     @classmethod
     def load(cls, environ: Mapping[str, str]) -> Self:
         path = config_path(environ)
-        if not (text := read_file(path)):
+        return cls(environ, path, _with_absolute_paths(cls.parse(environ, path, read_file(path)).file, path))
+
+    @classmethod
+    def parse(cls, environ: Mapping[str, str], path: Path, text: str) -> Self:
+        """The file's values as they are written, with its paths unchecked."""
+        if not text:
             return cls(environ, path, {})
         import tomllib
 
         try:
-            return cls(environ, path, _with_absolute_paths(_lower_keys(tomllib.loads(text), path), path))
+            return cls(environ, path, _lower_keys(tomllib.loads(text), path))
         except tomllib.TOMLDecodeError as error:
             raise ConfigError(f"{path} is not valid TOML: {_explain_syntax_error(str(error), text)}") from None
 
     def read(self, model: type[Model], provider: str | None = None) -> Model:
         found = {field: each for field in model.model_fields if (each := self.find(model, field, provider))}
-        values = {field: _shaped(each, model.model_fields[field].annotation) for field, each in found.items()}
+        values = {field: _as_field_type(each, model.model_fields[field].annotation) for field, each in found.items()}
         try:
             return model.model_validate(values, by_alias=False, by_name=True)
         except ValidationError as error:
@@ -85,7 +91,7 @@ class Config:
         return [one_line(warning) for warning in warnings]
 
     def _candidates(self, model: type[BaseModel], field: str, provider: str | None) -> list[Found]:
-        names = [variable(field, provider), *_other_variables(model, field, provider)]
+        names = variables(model, field, provider)
         candidates = [Found(tidy(self.environ[name]), name) for name in names if name in self.environ]
         table = self.file.get(provider) if provider else self.file
         if isinstance(table, dict) and field in table:
@@ -133,17 +139,29 @@ def is_unset(value: object) -> bool:
     return isinstance(value, str) and (not value or bool(_PLACEHOLDER.fullmatch(value)))
 
 
-def _other_variables(model: type[BaseModel], field: str, provider: str | None) -> list[str]:
+def is_relative_path(value: str) -> bool:
+    """Whether the value of one of PATH_SETTINGS needs a folder to start from."""
+    return not (is_unset(value) or re.match(r"(?i)memory$|~|\w+://", value))
+
+
+def types_in(annotation: Any) -> list[Any]:
+    """A field's type and the members of its union, with `list[str]` as `list`."""
+    return [get_origin(each) or each for each in (annotation, *get_args(annotation))]
+
+
+def variables(model: type[BaseModel], field: str, provider: str | None) -> list[str]:
+    """Every variable that gives this setting, the one that wins first."""
+    usual = variable(field, provider)
     if not provider:
-        return [field.upper()] if field in UNPREFIXED else []
+        return [usual, field.upper()] if field in UNPREFIXED else [usual]
     alias = model.model_fields[field].validation_alias if field in model.model_fields else None
     aliases = alias.choices if isinstance(alias, AliasChoices) else [alias]
-    return [name.upper() for name in aliases if isinstance(name, str) and name != field]
+    return [usual, *(name.upper() for name in aliases if isinstance(name, str) and name != field)]
 
 
-def _shaped(found: Found, annotation: Any) -> Any:
+def _as_field_type(found: Found, annotation: Any) -> Any:
     """A value in the form that its field takes: a key as clean text, and a list split into its items."""
-    types = [get_origin(each) or each for each in (annotation, *get_args(annotation))]
+    types = types_in(annotation)
     if SecretStr in types:
         if not isinstance(secret := found.value, str):
             raise ConfigError(f"{found.origin}: it should be text in quotes")
@@ -162,11 +180,12 @@ def _lower_keys(table: dict[str, Any], path: Path) -> dict[str, Any]:
     return lowered
 
 
-def _with_absolute_paths(file: dict[str, Any], config: Path) -> dict[str, Any]:
+def _with_absolute_paths(written: Mapping[str, Any], config: Path) -> dict[str, Any]:
     """A relative path starts at the config file, since each client runs the server in a folder of its own."""
-    for field in ("ca_bundle", "store"):
+    file = dict(written)
+    for field in PATH_SETTINGS:
         path = tidy(value) if isinstance(value := file.get(field), str) else ""
-        if not (is_unset(path) or re.match(r"(?i)memory$|~|\w+://", path)):
+        if is_relative_path(path):
             if re.search(r"[\x00-\x1f]", path):  # As from "C:\temp\new.db".
                 raise ConfigError(f"{field} in {config}: write a path with backslashes in 'single quotes'")
             file[field] = str(config.absolute().parent / path)

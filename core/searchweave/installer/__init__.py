@@ -1,1 +1,1 @@
-"""Writing our entry into the config files of MCP clients."""
+"""Set-up: writing the config file, and our entry in the files of MCP clients."""

@@ -1,26 +1,44 @@
-"""The command that a client is to run: an absolute path that will last, and no name that an index would resolve."""
+"""The command that a client is to run: a lasting absolute path, and never a package name that anyone could publish."""
 
 import json
 import os
 import re
 import shutil
+import subprocess
 import sys
 import sysconfig
+from collections.abc import Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from searchweave.config.settings import typed_path
 from searchweave.config.sources import config_path, tidy
 from searchweave.contract.errors import ExpectedError, UsageError
+from searchweave.contract.text import duration, one_line
 from searchweave.providers.discovery import provider_extras
 
+COMMAND_TIMEOUT_S = 300
+CONFIG_VARIABLE = "SEARCHWEAVE_CONFIG"
+LOCATION_VARIABLES = (CONFIG_VARIABLE, "XDG_DATA_HOME", "XDG_CACHE_HOME", "UV_CACHE_DIR")
 _SPEC = r"(?:searchweave *(?P<before>\[[^]]*\])? *@ *)?(?P<source>.*?)(?P<after>\[[\w, -]*\])?"
 
 
+class Launch(NamedTuple):
+    command: list[str]
+    env: Mapping[str, str]
+
+
+def launch_from(spec: str | None) -> Launch:
+    """Through uvx from `spec`, or else this installed copy."""
+    command = installed_program() if spec is None else through_uvx(spec)
+    return Launch(command, _locations(with_uvx=spec is not None))
+
+
 def installed_program() -> list[str]:
-    # A virtual environment tags itself too, so only the folders above it tell.
+    # CACHEDIR.TAG marks a cache. A virtual environment has one too, so only the folders above it count.
     if any((folder / "CACHEDIR.TAG").exists() for folder in Path(sys.prefix).resolve().parents):
         raise UsageError(
             "this copy of searchweave runs from a cache, which may be gone tomorrow; "
@@ -37,13 +55,31 @@ def through_uvx(spec: str) -> list[str]:
     return [str(Path(uvx).absolute()), *arguments, "searchweave"]
 
 
-def locations(with_uvx: bool) -> dict[str, str]:
+def output_of(title: str, command: Sequence[str], environ: Mapping[str, str] | None = None) -> str:
+    try:
+        done = subprocess.run(
+            command,
+            env=environ,
+            input="",
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=COMMAND_TIMEOUT_S,
+        )
+    except subprocess.TimeoutExpired:
+        raise ExpectedError(f"{title} did not end within {duration(COMMAND_TIMEOUT_S)}") from None
+    except OSError as error:
+        raise ExpectedError(f"{title} could not be started: {error.strerror}") from None
+    if done.returncode:
+        raise ExpectedError(f"{title} failed: {one_line((done.stderr or done.stdout)[-500:])}")
+    return done.stdout
+
+
+def _locations(with_uvx: bool) -> dict[str, str]:
     """The variables by which the server finds the same files as this shell, whatever its client strips."""
     names = ["XDG_DATA_HOME", *(["XDG_CACHE_HOME", "UV_CACHE_DIR"] if with_uvx else [])]
     paths = {name: Path(os.environ[name]) for name in names if os.environ.get(name)}
-    return {
-        name: str(path.absolute()) for name, path in {"SEARCHWEAVE_CONFIG": config_path(os.environ), **paths}.items()
-    }
+    return {name: str(path.absolute()) for name, path in {CONFIG_VARIABLE: config_path(os.environ), **paths}.items()}
 
 
 def _source_arguments(spec: str) -> list[str]:

@@ -1,112 +1,184 @@
-"""Putting the entry where a client finds it."""
+"""Our entry in one file of a client: writing it, and taking it out again."""
 
 import os
 import re
-import shlex
-import shutil
-import subprocess
-from collections.abc import Callable, Mapping, Sequence
+import zlib
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
 
-from searchweave.config.redaction import passwords_in
-from searchweave.config.sources import is_unset, read_file
-from searchweave.contract.errors import ExpectedError
-from searchweave.contract.text import duration, one_line
-from searchweave.installer.clients import ENTRY, Client, describe
-from searchweave.installer.files import Table, WouldLose, back_up, json_object, save
+import tomlkit
 
-COMMAND_TIMEOUT_S = 300
+from searchweave.config.sources import config_path, read_file
+from searchweave.contract.errors import ConfigError
+from searchweave.installer import json_text, toml_text
+from searchweave.installer.clients import ENTRY, Client
+from searchweave.installer.command import CONFIG_VARIABLE, LOCATION_VARIABLES, Launch
+from searchweave.installer.files import (
+    CannotEdit,
+    Edit,
+    Table,
+    back_up,
+    backup_beside,
+    delete,
+    save,
+    table_at,
+    value_at,
+)
+
+# Tells `uninstall` that a setting outside our entry is ours.
+MARK = "added by searchweave"
 
 
 @dataclass(frozen=True)
-class Registration:
+class EntryFile:
+    """`write` and `remove` return sentences that say what they did, or nothing if there was nothing to do."""
+
     client: Client
-    command: Sequence[str]
-    env: Mapping[str, str]
-
-    @classmethod
-    def plan(cls, name: str, command: Sequence[str], env: Mapping[str, str]) -> "Registration":
-        return (ThroughClaude if name == "claude-code" else cls)(describe(name), command, env)
+    in_project: bool = False
 
     @property
-    def snippet(self) -> str:
+    def path(self) -> Path:
+        return self.client.file
+
+    @property
+    def instruction(self) -> str:
+        return f"merge this into {self.path}"
+
+    def snippet(self, launch: Launch) -> str:
         """It has nothing from the existing entry, which may hold a key."""
-        return self.client.with_entry("", self.command, self.env)[0].strip()
+        return self._edited("", lambda document: self._add(document, launch, {})).strip()
+
+    def document(self) -> Table:
+        return self._parse(read_file(self.path))
+
+    def entry(self) -> Any:
+        return value_at(self.document(), *self.client.section, ENTRY)
+
+    def updated(self, launch: Launch, inherited: Mapping[str, Any]) -> Table:
+        """The entry as `write` leaves it. `inherited` is one that moves here from another file."""
+        return self._add(self.document(), launch, inherited)
+
+    def write(self, launch: Launch, inherited: Mapping[str, Any]) -> list[str]:
+        before = read_file(self.path)
+        after = self._edited(before, lambda document: self._add(document, launch, inherited))
+        if after == before:
+            return []
+        report = [f"Wrote the entry {ENTRY} to {self.path}."]
+        if (setting := self.client.global_setting) and setting.name not in self._parse(before):
+            line = f"{setting.name} = {setting.value}"
+            report.append(f"Also set {line} there, which makes {self.client.title} {setting.purpose}.")
+        report += self._back_up()
+        save(self.path, after)
+        return report
+
+    def remove(self) -> list[str]:
+        before = read_file(self.path)
+        if ENTRY not in before:
+            return []
+        after, report = before, []
+        if (entry := self.entry()) is not None:
+            report = [f"Removed the entry {ENTRY} from {self.path}.", *self._save_additions(entry)]
+            section = self.client.section  # Install never makes a nested one.
+            was_there = len(section) > 1 or value_at(self._original(), *section) is not None
+            after = self._without_entry(before, keep_section=was_there)
+        if setting := self.client.global_setting:
+            after, found = re.subn(rf"(?m)^{setting.name} *= *{setting.value} *# {MARK}(\r?\n|\Z)", "", after)
+            report += [f"Removed {setting.name} from {self.path}, where install had set it."] * found
+        if report:
+            self._restore(after)
+        return report
+
+    def drop_moved(self) -> None:
+        """Takes out an entry that is now in another file."""
+        after = self._without_entry(read_file(self.path), keep_section=True)
+        self._back_up()
+        save(self.path, after)
+
+    def _add(self, document: Table, launch: Launch, inherited: Mapping[str, Any]) -> Table:
+        if (setting := self.client.global_setting) and setting.name not in document:
+            document[setting.name] = tomlkit.item(setting.value).comment(MARK)
+        entry = table_at(document, *self.client.section, ENTRY)
+        if entry.keys() & {"url", "httpUrl"}:
+            raise CannotEdit(f"its {ENTRY} entry is for a remote server")
+        program, *arguments = launch.command
+        fields = {"command": program, "args": arguments} if self.client.separate_args else {"command": launch.command}
+        entry.update({name: value for name, value in fields.items() if entry.get(name) != value})
+        for defaults in (inherited, self.client.defaults, {self.client.env_field: launch.env}):
+            _fill(entry, defaults)
+        return entry
+
+    def _without_entry(self, text: str, *, keep_section: bool) -> str:
+        def edit(document: Table) -> None:
+            servers = table_at(document, *self.client.section)
+            del servers[ENTRY]
+            if not (servers or keep_section):
+                document.pop(self.client.section[0], None)
+
+        return self._edited(text, edit)
+
+    def _original(self) -> Table | None:
+        """The file as it was before install, if the backup still shows that."""
+        with suppress(CannotEdit, ConfigError):
+            document = self._parse(read_file(self._backup))
+            if self._backup.exists() and value_at(document, *self.client.section, ENTRY) is None:
+                return document
+        return None
+
+    def _restore(self, text: str) -> None:
+        """Saves the file without our entry. A file that install made, and a backup that adds nothing, are deleted."""
+        original, earlier = self._original(), read_file(self._backup)
+        if original is None and text.strip() in ("", "{}") and not self.path.is_symlink():
+            delete(self.path)
+        elif original == self._parse(text) and "".join(earlier.split()) == "".join(text.split()):
+            save(self.path, earlier)
+            delete(self._backup)
+        else:
+            save(self.path, text)
+
+    def _save_additions(self, entry: Any) -> list[str]:
+        """If the owner added to the entry, keeps the file under a name that no later backup takes."""
+        env_field = self.client.env_field
+        if value_at(entry, env_field, CONFIG_VARIABLE) is None:
+            raise CannotEdit(f"its {ENTRY} entry was not written by `searchweave install`")
+        own = [name for name in entry[env_field] if name not in LOCATION_VARIABLES]
+        own += [
+            name
+            for name, value in entry.items()
+            if name not in ("command", "args", env_field)
+            and value != self.client.defaults.get(name)
+            and value != "stdio"
+        ]
+        if not own:
+            return []
+        names = (self._backup.with_suffix(f".{number}.bak") for number in count(1))
+        backup = back_up(self.path, next(name for name in names if not name.exists()))
+        return [f"It had settings of your own ({', '.join(own)}), so the earlier file is kept as {backup}."]
+
+    def _back_up(self) -> list[str]:
+        return [f"The earlier file is kept as {back_up(self.path, self._backup)}."] if self.path.exists() else []
 
     @property
-    def instruction(self) -> str:
-        return f"merge this into {self.client.file}"
+    def _backup(self) -> Path:
+        if not self.in_project:
+            return backup_beside(self.path)
+        # In the project it could be committed, with the keys of other servers.
+        name = f"{zlib.crc32(bytes(self.path)):08x}-{self.path.name}.bak"
+        return config_path(os.environ).absolute().parent / "backups" / name
 
-    def carry_out(self) -> tuple[str, Table]:
-        """What was done, and the entry as it now stands."""
-        file = self.client.file
-        before = read_file(file)
-        text, entry = self.client.with_entry(before, self.command, self.env)
-        if text == before:
-            return f"{file} already has this entry; nothing was changed.", entry
-        write = self._writer(before, text, entry)
-        backup = f"\nThe earlier file is kept as {back_up(file).name}." if file.exists() else ""
-        write()
-        return f"Wrote the entry {ENTRY} to {file}.{backup}\nRestart {self.client.title} to use it.", entry
+    def _parse(self, text: str) -> Table:
+        return toml_text.parse(text) if self.path.suffix == ".toml" else json_text.parse(text)
 
-    def _writer(self, before: str, text: str, entry: Table) -> Callable[[], None]:
-        """Any refusal comes from here, before a backup is made."""
-        return lambda: save(self.client.file, text)
+    def _edited(self, text: str, edit: Edit) -> str:
+        return toml_text.edited(text, edit) if self.path.suffix == ".toml" else json_text.edited(text, edit)
 
 
-class ThroughClaude(Registration):
-    """Claude Code rewrites its file while it runs, so only its own command may change it."""
-
-    @property
-    def snippet(self) -> str:
-        return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["claude", "mcp", *self._add(self.env)])
-
-    @property
-    def instruction(self) -> str:
-        return f"run this, after `claude mcp remove --scope user {ENTRY}` if the entry exists"
-
-    def _writer(self, before: str, text: str, entry: Table) -> Callable[[], None]:
-        env = {name: str(value) for name, value in entry["env"].items()}
-        secret = [name for name in env if re.search("(?i)key|token|secret|password", name) and not is_unset(env[name])]
-        if secret or passwords_in(env.values()):
-            raise WouldLose(
-                "its entry holds a key or password, which a command line would show; move it to the config file"
-            )
-        if entry.keys() - {"type", "command", "args", "env"}:
-            raise WouldLose("its entry has settings that `claude mcp add` would drop")
-        if not (claude := shutil.which("claude")):
-            raise ExpectedError("the claude command is not on the PATH")
-
-        def write() -> None:
-            title = "`claude mcp add`"
-            if ENTRY in (json_object(before).get("mcpServers") or {}):
-                output_of("`claude mcp remove`", [claude, "mcp", "remove", "--scope", "user", ENTRY])
-                title = f"the old entry was removed (a backup beside {self.client.file} has it), but {title}"
-            output_of(title, [claude, "mcp", *self._add(env)])
-
-        return write
-
-    def _add(self, env: Mapping[str, str]) -> list[str]:
-        # --env takes every word up to the next flag, so it cannot come just before the name.
-        variables = [word for name, value in env.items() for word in ("--env", f"{name}={value}")]
-        return ["add", *variables, "--scope", "user", ENTRY, "--", *self.command]
-
-
-def output_of(title: str, command: Sequence[str], environ: Mapping[str, str] | None = None) -> str:
-    try:
-        done = subprocess.run(
-            command,
-            env=environ,
-            input="",
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=COMMAND_TIMEOUT_S,
-        )
-    except subprocess.TimeoutExpired:
-        raise ExpectedError(f"{title} did not end within {duration(COMMAND_TIMEOUT_S)}") from None
-    except OSError as error:
-        raise ExpectedError(f"{title} could not be started: {error.strerror}") from None
-    if done.returncode:
-        raise ExpectedError(f"{title} failed: {one_line((done.stderr or done.stdout)[-500:])}")
-    return done.stdout
+def _fill(table: Table, defaults: Mapping[str, Any]) -> None:
+    for name, value in defaults.items():
+        if name not in table:
+            table[name] = value
+        elif isinstance(value, Mapping):
+            _fill(table_at(table, name), value)

@@ -4,67 +4,20 @@ import json
 import os
 import re
 import tempfile
-import tomllib
-from collections.abc import Callable, MutableMapping
+from collections.abc import Callable, Mapping, MutableMapping
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
-
-from searchweave.contract.errors import ConfigError
+from searchweave.contract.errors import ConfigError, ExpectedError
 
 Table = MutableMapping[str, Any]
-Edit = Callable[[Table], None]
+Edit = Callable[[Table], object]
 
 PRIVATE = 0o600
 
 
-class WouldLose(Exception):
-    """A file cannot be rewritten without loss. The message says why, and quotes no value."""
-
-
-def edited_toml(text: str, edit: Edit) -> str:
-    try:
-        wanted = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise WouldLose(f"it is not valid TOML: {error}") from None
-    edit(wanted)
-    if wanted == tomllib.loads(text):
-        return text
-    # tomlkit keeps comments, but can misplace what is added to dotted keys, so its work is checked.
-    try:
-        document = tomlkit.parse(text.replace("\r\n", "\n"))
-        edit(document)
-        if _filled(tomllib.loads(edited := document.as_string())) == _filled(wanted):
-            return edited
-    except (TOMLKitError, ValueError):
-        pass
-    raise WouldLose("its layout would not survive the change")
-
-
-def edited_json(text: str, edit: Edit) -> str:
-    document = json_object(text)
-    edit(document)
-    if document == json_object(text):
-        return text
-    indent = re.search(r'^[ \t]+(?=")', text, re.MULTILINE)
-    return json.dumps(document, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
-
-
-def json_object(text: str) -> Table:
-    def without_repeats(pairs: list[tuple[str, Any]]) -> Table:
-        if len(members := dict(pairs)) < len(pairs):
-            raise WouldLose("it gives one name twice in an object")
-        return members
-
-    try:
-        document = json.loads(text if text.strip() else "{}", object_pairs_hook=without_repeats)
-    except json.JSONDecodeError as error:
-        raise WouldLose(f"line {error.lineno} has a comment, a trailing comma or a syntax error") from None
-    if not isinstance(document, dict):
-        raise WouldLose("it does not hold a JSON object")
-    return document
+class CannotEdit(ExpectedError):
+    """A file has to be left alone. The message follows "because", and quotes no value."""
 
 
 def table_at(table: Table, *names: str) -> Table:
@@ -74,12 +27,19 @@ def table_at(table: Table, *names: str) -> Table:
             table[name] = {}
         table = table[name]
         if not isinstance(table, MutableMapping):
-            raise WouldLose(f"its {name} is not a table of names and values")
+            raise CannotEdit(f"its {name} is not a table of names and values")
+    return table
+
+
+def value_at(table: Any, *names: str) -> Any:
+    """The value that these names lead to, or None."""
+    for name in names:
+        table = table.get(name) if isinstance(table, Mapping) else None
     return table
 
 
 def save(path: Path, text: str, mode: int | None = None) -> None:
-    """In the file's own encoding and line ends and, unless `mode` is given, with its permissions."""
+    """Keeps the file's encoding and line ends and, unless `mode` is given, its permissions."""
     try:
         old = path.read_bytes() if path.exists() else b""
         encoding = json.detect_encoding(old)
@@ -92,8 +52,12 @@ def save(path: Path, text: str, mode: int | None = None) -> None:
         raise ConfigError(f"{path} cannot be written: {error.strerror}") from None
 
 
-def back_up(path: Path) -> Path:
-    backup = path.with_name(f"{path.name}.searchweave.bak")
+def backup_beside(path: Path) -> Path:
+    return path.with_name(f"{path.name}.searchweave.bak")
+
+
+def back_up(path: Path, backup: Path | None = None) -> Path:
+    backup = backup or backup_beside(path)
     try:
         _replace(backup, path.read_bytes(), PRIVATE)
     except OSError as error:
@@ -101,7 +65,15 @@ def back_up(path: Path) -> Path:
     return backup
 
 
+def delete(path: Path) -> None:
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        raise ConfigError(f"{path} cannot be deleted: {error.strerror}") from None
+
+
 def _replace(path: Path, data: bytes, mode: int) -> None:
+    """In one step, so that a client never reads half of a file."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     draft = Path(name)
@@ -114,8 +86,3 @@ def _replace(path: Path, data: bytes, mode: int) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def _filled(table: dict[str, Any]) -> dict[str, Any]:
-    """A table of dotted keys goes with its last key, which loses nothing."""
-    return {name: value for name, value in table.items() if value != {}}
