@@ -101,6 +101,13 @@ def test_a_broken_line_of_another_setting_is_left_alone(config):
     assert (done.returncode, "line 2" in done.stderr, config.read_text()) == (1, True, text)
 
 
+def test_a_change_made_while_a_prompt_waits_is_kept(config):
+    file = ConfigFile.open()
+    config.write_text("debug = true\n")
+    file.set(["exa", "api_key"], KEY)
+    assert tomllib.loads(config.read_text()) == {"debug": True, "exa": {"api_key": KEY}}
+
+
 def test_a_misspelt_name_can_be_removed(config):
     config.write_text("ouput = 1\ndebug = true\n")
     assert (cli("config", "unset", "ouput").returncode, config.read_text()) == (0, "debug = true\n")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from searchweave.config.redaction import MASK
 from searchweave.config.sources import is_unset
 
-_SECRET_WORD = r"(?:key|token|secret|password|passwd|auth)"
+_SECRET_WORD = r"(?:key|token|secret|password|passwd)"
 # `token@` or `user:password@` after a scheme, or `user:password@` with none. A password may hold any character.
 _LOGIN = r"(?s)^(\w+://|(?=[^:@]*:(?![\\/])))(?:[^/:]*:.*|[^/]*)@"
 

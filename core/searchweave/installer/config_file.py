@@ -73,10 +73,11 @@ class ConfigFile:
             else:
                 table[_spelling(table, path[-1])] = value
 
+        name = ".".join(path)
+        text = self.open(changing=name).text  # The file may have changed while a prompt waited.
         try:
-            save(self.config.path, toml_text.edited(self.text, edit), PRIVATE if private else None)
+            save(self.config.path, toml_text.edited(text, edit), PRIVATE if private else None)
         except CannotEdit as reason:
-            name = ".".join(path)
             raise ConfigError(f"{self.config.path} was left as it is, because {reason}; edit {name} there") from None
 
 

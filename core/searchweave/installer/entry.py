@@ -86,7 +86,7 @@ class EntryFile:
             was_there = len(section) > 1 or value_at(self._original(), *section) is not None
             after = self._without_entry(before, keep_section=was_there)
         if setting := self.client.global_setting:
-            after, found = re.subn(rf"(?m)^{setting.name} *= *{setting.value} *# {MARK}(\r?\n|\Z)", "", after)
+            after, found = re.subn(rf"(?m)^{setting.name} *= *{setting.value} *# {MARK}(\r?\n|\Z)+", "", after)
             report += [f"Removed {setting.name} from {self.path}, where install had set it."] * found
         if report:
             self._restore(after)
