@@ -76,7 +76,7 @@ def test_codex_keeps_its_comments_and_gets_time_to_start(tmp_path, monkeypatch):
 
 
 def test_codex_keeps_the_owners_wait_and_limits(home):
-    own = "mcp_optional_startup_grace_ms = 500\n[mcp_servers.searchweave.tools.fetch]\noutput_token_limit = 20000\n"
+    own = "mcp_optional_startup_grace_ms = 500\n[mcp_servers.searchweave]\ntools.fetch.output_token_limit = 20000\n"
     path = write(home / ".codex/config.toml", own)
     assert "your own mcp_optional_startup_grace_ms was kept" in install("codex")
     saved = tomllib.loads(path.read_text())

@@ -48,6 +48,22 @@ def test_what_was_written_after_install_stays(home):
     assert path.read_text().strip() == "# no flags\n# colours\n[tui]\nb = 1"
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[mcp_servers.a]\ncommand = "a"\n# colours\n[tui]\nb = 1\n[mcp_servers.b]\ncommand = "b"\n',
+        'mcp_servers.a.command = "a"\nmodel = "x"\n',
+        'mcp_servers = {a = {command = "a"}}\n',
+    ],
+)
+def test_codexs_servers_may_be_written_in_any_way(home, text):
+    path = write(home / CODEX, text)
+    install("codex")
+    assert tomllib.loads(path.read_text())["mcp_servers"]["searchweave"].items() >= PLAIN.items()
+    uninstall("codex")
+    assert path.read_text() == text
+
+
 def test_a_wait_that_the_owner_changed_stays(home):
     install("codex")
     path = home / CODEX

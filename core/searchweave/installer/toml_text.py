@@ -23,19 +23,35 @@ def parse(text: str) -> Table:
 
 
 def edited(text: str, edit: Edit) -> str:
-    wanted = parse(text)
-    edit(wanted)
-    if wanted == parse(text):
+    old, new = parse(text), parse(text)
+    edit(new)
+    if new == old:
         return text
     text = text.replace("\r\n", "\n")
-    # tomlkit can misplace what is added to dotted keys, so its work is checked.
-    with suppress(TOMLKitError, ValueError):
-        document = tomlkit.parse(text)
-        edit(document)
-        result = _with_comments_restored(text, document.as_string())
-        if _without_empty_tables(tomllib.loads(result)) == _without_empty_tables(wanted):
-            return result
+    # Among dotted keys, tomlkit misplaces a table with a heading. So its work is checked, and then tried inline.
+    for inline in (False, True):
+        with suppress(TOMLKitError, ValueError):
+            document = tomlkit.parse(text)
+            _apply(document, old, new, inline=inline)
+            result = _with_comments_restored(text, document.as_string())
+            if _without_empty_tables(tomllib.loads(result)) == _without_empty_tables(new):
+                return result
     raise CannotEdit("its layout would not survive the change")
+
+
+def _apply(table: Table, old: Table, new: Table, *, inline: bool) -> None:
+    for name in old.keys() - new.keys():
+        del table[name]
+    for name, value in new.items():
+        if value == old.get(name):
+            continue
+        if isinstance(value, dict) and isinstance(old.get(name), dict):
+            _apply(table[name], old[name], value, inline=inline)
+        elif isinstance(value, dict) and inline:
+            (inline_table := tomlkit.inline_table()).update(value)
+            table[name] = inline_table
+        else:
+            table[name] = value
 
 
 def _with_comments_restored(before: str, after: str) -> str:
