@@ -48,18 +48,27 @@ class Access:
             named.append(host_entry(host))
         return cls((*LOOPBACK, *named), _digest(token.get_secret_value().removeprefix("Bearer ")) if token else None)
 
-    def refusal(self, headers: Mapping[str, str], own_address: str) -> Refusal | None:
-        """`own_address` is the one that the request arrived at."""
+    def refusal(self, headers: Mapping[str, str], own_address: str, path_token: str | None = None) -> Refusal | None:
+        """`own_address` is the one that the request arrived at. `path_token` is for a route that has it in its path.
+
+        Any web page can cause a GET that has no Origin, so such a route is closed until a token is set.
+        """
         host, origin = headers.get("host", ""), headers.get("origin")
         if not self._answers_to(host, own_address):
             return Refusal(421, f"the Host '{one_line(host, 100)}' is not in {ALLOWED_HOSTS}")
         if origin is not None and not self._trusts(origin):
             return Refusal(403, f"the Origin '{one_line(origin, 100)}' is not in {ALLOWED_HOSTS}")
-        if self.token_digest:
+        if path_token is not None:
+            if not self._accepts(path_token):
+                return Refusal(401, f"this route needs {TOKEN} to be set, and its value in the path")
+        elif self.token_digest:
             scheme, _, token = headers.get("authorization", "").partition(" ")
-            if scheme.lower() != "bearer" or not hmac.compare_digest(_digest(token), self.token_digest):
+            if scheme.lower() != "bearer" or not self._accepts(token):
                 return Refusal(401, f"the header Authorization must be 'Bearer', a space and the value of {TOKEN}")
         return None
+
+    def _accepts(self, token: str) -> bool:
+        return self.token_digest is not None and hmac.compare_digest(_digest(token), self.token_digest)
 
     def _answers_to(self, host: str, own_address: str) -> bool:
         """By name alone, since proxies and containers change the port and a rebinding page cannot change its name."""

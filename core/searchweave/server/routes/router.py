@@ -1,5 +1,6 @@
 """Every path that the HTTP server answers, and the checks in front of them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from starlette.datastructures import Headers
@@ -7,17 +8,26 @@ from starlette.responses import PlainTextResponse
 from starlette.routing import Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from searchweave.net.loops import has_looped
 from searchweave.server.access import Access, Refusal
+from searchweave.server.routes import firecrawl, native, searxng, tavily
+from searchweave.server.routes.endpoint import Endpoint
 from searchweave.server.sessions import json_rpc_error
 from searchweave.tools.toolbox import Toolbox, log
+
+APIS = (native.API, searxng.API, firecrawl.API, tavily.API)
+_LOOP = Refusal(508, "this address leads back to the searchweave that is asking; change the provider's BASE_URL")
 
 
 def build_router(toolbox: Toolbox, access: Access, mcp: ASGIApp) -> ASGIApp:
     routes = [
-        Route("/mcp", _Guarded(mcp, access)),
+        Route("/mcp", _Guarded(mcp, access, json_rpc_error)),
         # It tells nothing, and a load balancer's probe has neither our name nor our token.
         Route("/healthz", PlainTextResponse("ok\n")),
     ]
+    for api in APIS:
+        for (method, path), handler in api.handlers.items():
+            routes.append(Route(path, _Guarded(Endpoint(api, method, handler, toolbox), access, api.error)))
     router = Router(routes, redirect_slashes=False, default=json_rpc_error(Refusal(404, "the MCP endpoint is /mcp")))
 
     async def without_final_slash(scope: Scope, receive: Receive, send: Send) -> None:
@@ -28,14 +38,17 @@ def build_router(toolbox: Toolbox, access: Access, mcp: ASGIApp) -> ASGIApp:
 
 @dataclass(frozen=True)
 class _Guarded:
+    """`error` makes a refusal in the shape that the route's clients expect."""
+
     app: ASGIApp
     access: Access
+    error: Callable[[Refusal], ASGIApp]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        app, headers = self.app, Headers(scope=scope)
-        if refusal := self.access.refusal(headers, scope["server"][0]):
+        app, headers, path_token = self.app, Headers(scope=scope), scope["path_params"].get("token")
+        if refusal := _LOOP if has_looped(headers) else self.access.refusal(headers, scope["server"][0], path_token):
             log.warning("refused a request with %d: %s", *refusal)
-            app = json_rpc_error(refusal)
+            app = self.error(refusal)
         elif scope["method"] == "POST" and not headers.get("content-type", "").lower().startswith("application/json"):
-            app = json_rpc_error(Refusal(415, "the Content-Type must be application/json"))
+            app = self.error(Refusal(415, "the Content-Type must be application/json"))
         await app(scope, receive, send)

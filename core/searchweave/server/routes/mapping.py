@@ -1,0 +1,70 @@
+"""What the routes that imitate another service share: reading its fields, and calling the tools for whole texts."""
+
+from collections.abc import Iterator
+from typing import Annotated, Self, cast
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from searchweave.arguments.models import LONGEST_READ
+from searchweave.arguments.repair import split_urls
+from searchweave.contract.errors import UsageError, first_complaint
+from searchweave.contract.text import one_line
+from searchweave.replies.models import FetchReply, SearchReply, SearchResult
+from searchweave.server.routes.endpoint import Json, Unanswered
+from searchweave.tools.toolbox import Caller, Toolbox
+
+# A client stops listening when its timeout is up, so the reply must leave a little before.
+MARGIN_S = 0.3
+
+Count = Annotated[int, Field(ge=1)]
+Timeout = Annotated[float, Field(ge=0, le=10**9)]
+
+
+class Fields(BaseModel):
+    """A request's fields. Unknown ones are ignored, and a wrong type is refused."""
+
+    model_config = ConfigDict(strict=True, defer_build=True)
+
+    @classmethod
+    def read(cls, fields: Json) -> Self:
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise UsageError(": ".join(first_complaint(error))) from None
+
+
+async def search(toolbox: Toolbox, count: int, timeout_s: float = 0, **arguments: object) -> SearchReply:
+    reply = await toolbox.run("search", {**arguments, "count": count, "max_chars": LONGEST_READ}, _caller(timeout_s))
+    found = cast(SearchReply, reply.data)
+    if reply.is_error:
+        raise Unanswered(found)
+    del found.results[count:]  # Some merge orders give `count` from each provider.
+    return found
+
+
+async def fetch(toolbox: Toolbox, url: str, timeout_s: float, fresh: bool = False) -> FetchReply:
+    """One page, whole."""
+    if len(split_urls(url)) > 1:
+        raise UsageError(f"url: '{one_line(url, 80)}' holds more than one URL")
+    reply = await toolbox.run("fetch", {"url": url, "fresh": fresh, "max_chars": LONGEST_READ}, _caller(timeout_s))
+    fetched = cast(FetchReply, reply.data)
+    if reply.is_error:
+        raise Unanswered(fetched)
+    return fetched
+
+
+def scored(found: SearchReply) -> Iterator[tuple[SearchResult, float]]:
+    """Apps sort by score and some drop low ones, so it falls slowly from 1."""
+    return ((result, round(100 / (100 + place), 4)) for place, result in enumerate(found.results))
+
+
+def snippet_of(result: SearchResult) -> str:
+    return result.snippet or result.summary or ""
+
+
+def day_of(result: SearchResult) -> str | None:
+    return result.published.isoformat() if result.published else None
+
+
+def _caller(timeout_s: float) -> Caller:
+    return Caller(as_json=True, timeout_s=max(timeout_s - MARGIN_S, timeout_s * 0.8) or None)
