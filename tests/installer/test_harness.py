@@ -10,7 +10,7 @@ import yaml
 
 from searchweave.contract.errors import ExpectedError
 from searchweave.installer import harness
-from searchweave.installer.files import WouldLose
+from searchweave.installer.files import CannotEdit
 from standins import Reply
 from tests.harness import PROGRAM
 
@@ -151,7 +151,7 @@ def test_the_users_own_choice_of_tools_stands(patch, fetch):
 def test_a_file_that_cannot_be_edited_is_left_with_the_reason(patch, saved, reason):
     patch.write_text(saved)
     before = files_beside(patch)
-    with pytest.raises(WouldLose, match=reason):
+    with pytest.raises(CannotEdit, match=reason):
         harness.install(COMMAND, ENV)
     assert files_beside(patch) == before
 

@@ -15,7 +15,7 @@ import yaml
 from searchweave.config.settings import typed_path
 from searchweave.config.sources import read_file
 from searchweave.contract.errors import ConfigError
-from searchweave.installer.files import WouldLose, back_up, save
+from searchweave.installer.files import CannotEdit, back_up, save
 from searchweave.installer.yaml_list import YamlList
 
 NAME = "searchweave"
@@ -34,7 +34,7 @@ def install(command: Sequence[str], env: Mapping[str, str]) -> str:
     old = _read(path)
     others = _without_ours(old)
     if any(entry.get("id") == NAME for row in others.rows for entry in _inserted(row)):
-        raise WouldLose(f"one of its rows already has the id {NAME}")
+        raise CannotEdit(f"one of its rows already has the id {NAME}")
     own_tools = [row["config"] for row in others.rows if row.get("id") == "tool-web" and "config" in row]
     variables = {name: _quoted(value) for name, value in env.items()} | _variables_in(old)
     new = others.with_rows(_rows(command, variables, with_fetch=not own_tools))
@@ -117,7 +117,7 @@ def _without_ours(patch: YamlList) -> YamlList:
     for number, row in enumerate(patch.rows):
         plugins = [_is_our_plugin(entry) for entry in _inserted(row)]
         if any(plugins) and not all(plugins):
-            raise WouldLose(f"the row that inserts {NAME} inserts other plugins too")
+            raise CannotEdit(f"the row that inserts {NAME} inserts other plugins too")
         providers = [_field(row, "config", key) for key in ("searchProvider", "fetchProvider")]
         is_our_fetch_row = number - 1 in ours and [row] == YamlList(_FETCH_ROW).rows
         if any(plugins) or is_our_fetch_row or (row.get("id") == "web" and NAME in providers):

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from searchweave.installer.files import WouldLose
+from searchweave.installer.files import CannotEdit
 
 
 class YamlList:
@@ -19,9 +19,9 @@ class YamlList:
             rows = yaml.load(text, yaml.BaseLoader) or []
         except yaml.YAMLError as error:
             mark = getattr(error, "problem_mark", None)
-            raise WouldLose("it is not valid YAML" + (f" (line {mark.line + 1})" if mark else "")) from None
+            raise CannotEdit("it is not valid YAML" + (f" (line {mark.line + 1})" if mark else "")) from None
         if not (isinstance(rows, list) and all(isinstance(row, dict) for row in rows)):
-            raise WouldLose("it does not hold a list of rows")
+            raise CannotEdit("it does not hold a list of rows")
         self.rows: list[dict[str, Any]] = rows
         self.nodes: list[yaml.Node] = self._root.value if self._root and rows else []
 
@@ -50,7 +50,7 @@ class YamlList:
         start, end = self._root.start_mark.index, self._root.end_mark.index
         rows = [self.text[node.start_mark.index : node.end_mark.index] for node in self.nodes]
         if self.text.count("#", start, end) != sum(row.count("#") for row in rows):
-            raise WouldLose("it has comments between the rows of a list in [brackets]")
+            raise CannotEdit("it has comments between the rows of a list in [brackets]")
         block = "".join("- " + row.replace("\n", "\n  ") + "\n" for row in rows)
         before, after = self.text[:start].rstrip(" "), self.text[end:].lstrip(" ").removeprefix("\n")
         return _checked(_appended(before, block) + after, self.rows)
@@ -67,9 +67,9 @@ def _checked(text: str, wanted: list[dict[str, Any]]) -> YamlList:
     try:
         if (edited := YamlList(text)).rows == wanted:
             return edited
-    except WouldLose:
+    except CannotEdit:
         pass
-    raise WouldLose("its layout would not survive the change")
+    raise CannotEdit("its layout would not survive the change")
 
 
 def _end_of(node: yaml.Node) -> int:
