@@ -1,8 +1,8 @@
 from searchweave.installer.command import Launch
 from searchweave.installer.targets import target
 
-COMMAND, ENV = ["/opt/uvx", "searchweave"], {"SEARCHWEAVE_CONFIG": "/etc/mine.toml"}
-PLAIN = {"command": "/opt/uvx", "args": ["searchweave"], "env": ENV}
+COMMAND, ENV = ["/opt/uvx", "--from", "/src", "searchweave"], {"SEARCHWEAVE_CONFIG": "/etc/mine.toml"}
+PLAIN = {"command": "/opt/uvx", "args": COMMAND[1:], "env": ENV}
 
 
 def write(path, content):

@@ -84,6 +84,11 @@ def test_the_owners_additions_to_the_entry_are_named_and_outlive_later_backups(h
     assert (backup.read_text(), backup.stat().st_mode & 0o777, str(backup) in done.stdout) == (before, 0o600, True)
 
 
+def test_a_command_that_the_owner_changed_is_not_lost(home):
+    write(home / CURSOR, json.dumps({"mcpServers": {"searchweave": {**PLAIN, "command": "/bin/wrapper", "args": []}}}))
+    assert "settings of your own (command, args)" in uninstall("cursor")
+
+
 @pytest.mark.parametrize("entry", [{"url": "http://a.test/mcp"}, {"command": "docker"}, "off"])
 def test_an_entry_that_install_did_not_write_stays(home, entry):
     write(home / CURSOR, text := json.dumps({"mcpServers": {"searchweave": entry}}))

@@ -37,6 +37,14 @@ def launch_from(spec: str | None) -> Launch:
     return Launch(command, _locations(with_uvx=spec is not None))
 
 
+def is_our_command(command: Sequence[str]) -> bool:
+    """Whether it has one of the forms that `launch_from` gives."""
+    match command:
+        case [program] | [program, "-P", "-m", "searchweave"] | [program, "--from", *_, "searchweave"]:
+            return Path(program).is_absolute() and (len(command) > 1 or Path(program).stem == "searchweave")
+    return False
+
+
 def installed_program() -> list[str]:
     # CACHEDIR.TAG marks a cache. A virtual environment has one too, so only the folders above it count.
     if any((folder / "CACHEDIR.TAG").exists() for folder in Path(sys.prefix).resolve().parents):

@@ -16,7 +16,7 @@ from searchweave.config.sources import config_path, read_file
 from searchweave.contract.errors import ConfigError
 from searchweave.installer import json_text, toml_text
 from searchweave.installer.clients import ENTRY, Client
-from searchweave.installer.command import CONFIG_VARIABLE, LOCATION_VARIABLES, Launch
+from searchweave.installer.command import CONFIG_VARIABLE, LOCATION_VARIABLES, Launch, is_our_command
 from searchweave.installer.files import (
     CannotEdit,
     Edit,
@@ -92,11 +92,12 @@ class EntryFile:
             self._restore(after)
         return report
 
-    def drop_moved(self) -> None:
+    def drop_moved(self) -> list[str]:
         """Takes out an entry that is now in another file."""
         after = self._without_entry(read_file(self.path), keep_section=True)
-        self._back_up()
+        report = [f"Moved the entry out of {self.path}, which is deprecated.", *self._back_up()]
         save(self.path, after)
+        return report
 
     def _add(self, document: Table, launch: Launch, inherited: Mapping[str, Any]) -> Table:
         if (setting := self.client.global_setting) and setting.name not in document:
@@ -144,14 +145,12 @@ class EntryFile:
         env_field = self.client.env_field
         if value_at(entry, env_field, CONFIG_VARIABLE) is None:
             raise CannotEdit(f"its {ENTRY} entry was not written by `searchweave install`")
+        ours = {"type": "stdio", **self.client.defaults, env_field: entry[env_field]}  # Claude Code adds the type.
+        launch = {name: entry[name] for name in ("command", "args") if name in entry}
+        words = [word for value in launch.values() for word in (value if isinstance(value, list) else [value])]
+        ours |= launch if is_our_command(list(map(str, words))) else {}
         own = [name for name in entry[env_field] if name not in LOCATION_VARIABLES]
-        own += [
-            name
-            for name, value in entry.items()
-            if name not in ("command", "args", env_field)
-            and value != self.client.defaults.get(name)
-            and value != "stdio"
-        ]
+        own += [name for name, value in entry.items() if value != ours.get(name)]
         if not own:
             return []
         names = (self._backup.with_suffix(f".{number}.bak") for number in count(1))

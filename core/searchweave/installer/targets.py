@@ -46,14 +46,15 @@ class McpClient:
                 moving = former.entry() or {}
             if moving and not self._can_move(moving):
                 report.notes.append(f"the entry stays in {former.path}, as its settings cannot move to {file.path}")
+                if f'"{ENTRY}"' in read_file(file.path):
+                    report.notes.append(f"{file.path} has an entry too; delete the one that you do not want")
                 file, moving = former, {}
         with _naming(file.path):
             entry = file.updated(launch, moving)
             report.done = file.write(launch, moving)
         if former and moving:
             with _naming(former.path):
-                former.drop_moved()
-            report.done.append(f"Moved the entry out of {former.path}, which is deprecated.")
+                report.done += former.drop_moved()
         if report.done:
             report.done.append(f"Restart {self.client.title} to use it.")
         else:
