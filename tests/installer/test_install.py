@@ -206,7 +206,7 @@ def test_what_only_this_shell_knows_is_named_but_not_written(home):
     assert notes["EXA_API_KEY"].endswith("store it with `searchweave keys set exa`")
     assert "searchweave config set proxy" in notes["HTTPS_PROXY"]
     assert "searchweave config set daily_budget_usd" in notes["SEARCHWEAVE_DAILY_BUDGET_USD"]
-    assert "the server will not start" in done.stderr
+    assert "found no provider to search with" in done.stderr
     everything = done.stdout + done.stderr + (home / ".codex/config.toml").read_text()
     assert KEY not in everything
     assert "hunter2" not in everything

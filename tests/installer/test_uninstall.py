@@ -111,6 +111,17 @@ def test_a_project_and_the_user_are_uninstalled_separately(home, project):
     assert (list(files_in(home)), files_in(project)) == ([CURSOR], {})
 
 
+def test_harness_gets_and_loses_its_plugin(home):
+    path = write(home / ".dsh/cordis.patch.yml", own := "# mine\n- id: other\n")
+    assert cli("install", "dsh").returncode == 0
+    assert str(path.with_name("searchweave.mjs")) in path.read_text()
+    assert cli("uninstall", "dsh").returncode == 0
+    assert (path.read_text(), path.with_name("searchweave.mjs").exists()) == (own, False)
+    write(path, "- [")
+    refused = cli("install", "dsh")
+    assert (refused.returncode, "was left as it is" in refused.stderr, "- insert:" in refused.stdout) == (1, True, True)
+
+
 def test_claude_code_removes_its_own_entry(home, fake):
     runs = fake("claude")
     assert "nothing was changed" in uninstall("claude-code")

@@ -29,11 +29,17 @@ def main():
         sys.exit(f"The real clients need {' and '.join(missing)} on the PATH.")
     packages = [f"{name}@{version}" for name, version in PACKAGES.items()]
     subprocess.run(["npm", "install", "--prefix", FOLDER, "--no-audit", "--no-fund", *packages], check=True)
-    unshare = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
-    pytest = ["-m", "pytest", "--verbose", HERE / "checks.py", *sys.argv[1:]]
     path = os.pathsep.join([str(FOLDER / "node_modules/.bin"), os.environ["PATH"]])
-    ended = subprocess.run([*unshare, sys.executable, "-c", LOOPBACK_UP, *pytest], env=os.environ | {"PATH": path})
-    return ended.returncode
+    return pytest_on_loopback(sys.executable, HERE / "checks.py", {"PATH": path})
+
+
+def pytest_on_loopback(python, checks, environment=None):
+    """Runs `checks` in a new network namespace, with `environment` added. Returns the exit code."""
+    unshare = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
+    pytest = ["-m", "pytest", "--verbose", checks, *sys.argv[1:]]
+    return subprocess.run(
+        [*unshare, python, "-c", LOOPBACK_UP, *pytest], env=os.environ | (environment or {})
+    ).returncode
 
 
 if __name__ == "__main__":

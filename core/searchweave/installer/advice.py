@@ -52,7 +52,9 @@ def _only_in_shell(shell: Config, server: Config) -> dict[str, str]:
 def _trial(command: Sequence[str], environ: Mapping[str, str]) -> list[str]:
     """The notes of the entry's own status report. This also fills uvx's cache, which a client would not wait for."""
     try:
-        return list(json.loads(output_of("a trial run", [*command, "status", "--json"], environ))["notes"])
+        status = json.loads(output_of("a trial run", [*command, "status", "--json"], environ))
+        no_key = "a trial run found no provider to search with; store a key with `searchweave keys set PROVIDER`"
+        return [*status["notes"], *([] if status["search_providers"] else [no_key])]
     except ExpectedError as error:
         return [f"the server may not start, as {error}"]
     except (ValueError, KeyError):

@@ -105,6 +105,9 @@ CLIENTS: dict[str, Callable[[Path | None], Client]] = {
     "gemini": _gemini,
     "opencode": _opencode,
 }
+# DeepSeek Harness takes a plugin instead of an MCP entry.
+HARNESS = "dsh"
+CLIENT_NAMES = (*CLIENTS, HARNESS)
 
 
 def _is_packaged(path: Path) -> bool:

@@ -11,8 +11,9 @@ from typing import Any
 from searchweave.config.secrets import holds_secret
 from searchweave.config.sources import is_unset, read_file
 from searchweave.contract.errors import ExpectedError, UsageError
+from searchweave.installer import harness
 from searchweave.installer.claude_code import ClaudeCodeFile
-from searchweave.installer.clients import CLIENTS, ENTRY, Client
+from searchweave.installer.clients import CLIENTS, ENTRY, HARNESS, Client
 from searchweave.installer.command import Launch
 from searchweave.installer.entry import EntryFile
 from searchweave.installer.files import CannotEdit
@@ -97,11 +98,26 @@ class McpClient:
                 yield "the entry already held a key; store it with `searchweave keys set`, and delete it there"
 
 
-def target(name: str, in_project: bool) -> McpClient:
-    client = CLIENTS[name](Path.cwd() if in_project else None)
-    if not client.files:
-        raise UsageError(f"{client.title} has no file for a project; leave out --project")
-    return McpClient(client, in_project)
+class Harness:
+    def by_hand(self, launch: Launch) -> tuple[str, str]:
+        return "follow these steps", harness.snippet(*launch)
+
+    def install(self, launch: Launch) -> Report:
+        with _naming(harness.PATCH_FILE):
+            note = "a DeepSeek key that is saved in Harness will be used too, though install cannot see it"
+            return Report([harness.install(*launch)], [note], launch.env)
+
+    def uninstall(self) -> Iterator[str]:
+        with _naming(harness.PATCH_FILE):
+            yield harness.uninstall()
+
+
+def target(name: str, in_project: bool) -> McpClient | Harness:
+    if name == HARNESS and not in_project:
+        return Harness()
+    if name in CLIENTS and (client := CLIENTS[name](Path.cwd() if in_project else None)).files:
+        return McpClient(client, in_project)
+    raise UsageError(f"{name} has no file for a project; leave out --project")
 
 
 def _variables_given(entry: Mapping[str, Any], env_field: str) -> dict[str, str]:
@@ -111,7 +127,7 @@ def _variables_given(entry: Mapping[str, Any], env_field: str) -> dict[str, str]
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def _naming(path: Path | str) -> Iterator[None]:
     try:
         yield
     except CannotEdit as reason:

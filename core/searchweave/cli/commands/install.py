@@ -7,9 +7,9 @@ import typer
 
 from searchweave.cli.console import Console
 from searchweave.contract.errors import ExpectedError
-from searchweave.installer.clients import CLIENTS
+from searchweave.installer.clients import CLIENT_NAMES
 
-ClientName = StrEnum("ClientName", {name: name for name in CLIENTS})  # type: ignore[misc]
+ClientName = StrEnum("ClientName", {name: name for name in CLIENT_NAMES})  # type: ignore[misc]
 ClientArgument = Annotated[
     ClientName, typer.Argument(metavar="CLIENT", case_sensitive=False, help=f"One of {', '.join(ClientName)}.")
 ]
