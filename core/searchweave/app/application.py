@@ -2,14 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Self
 from urllib.request import getproxies
 
 from searchweave.app.installation import Installation
-from searchweave.app.status import Status, report
-from searchweave.calls.attempts import Attempts
+from searchweave.app.status import Standing, Status, budgets_of, report
 from searchweave.calls.cache import AnswerCache
 from searchweave.calls.dispatcher import Dispatcher
 from searchweave.calls.runner import HookRunner
@@ -19,6 +19,7 @@ from searchweave.net.proxies import Proxies
 from searchweave.pages.cursors import Cursors
 from searchweave.search.query import Search
 from searchweave.search.run import SearchOutcome, run_search
+from searchweave.store.backend import StoreError
 from searchweave.store.ledger import Ledger
 from searchweave.store.store import Store
 
@@ -28,14 +29,16 @@ class App:
 
     def __init__(self, installation: Installation, now: Callable[[], float] = time.time) -> None:
         self.installation = installation
+        self._now = now
         self.settings = settings = installation.settings
-        self.proxies = Proxies.choose(settings.proxy, [*settings.no_proxy, *settings.private_hosts], getproxies())
+        system = _system_proxies(installation.config.environ)
+        self.proxies = Proxies.choose(settings.proxy, [*settings.no_proxy, *settings.private_hosts], system)
         self.store = Store(settings.store, now)
         self.cursors = Cursors(self.store, settings, now)
         runner = HookRunner(settings, self.proxies, f"searchweave/{installation.version}", installation.redactor, now)
         attempt_s = settings.search_http_timeout_ms / 1000 if settings.search_http_timeout_ms else None
-        attempts = Attempts(runner, Ledger(self.store, settings.daily_budget_usd, now), attempt_s)
-        self.dispatcher = Dispatcher(attempts, AnswerCache(self.store, settings.reuse_ms / 1000, now))
+        cache, ledger = AnswerCache(self.store, settings.reuse_ms / 1000, now), Ledger(self.store, budgets_of(installation), now)
+        self.dispatcher = Dispatcher(runner, cache, ledger, self.store, attempt_s, now)
 
     async def __aenter__(self) -> Self:
         self._sweeper = asyncio.create_task(self.store.keep_swept())
@@ -47,7 +50,7 @@ class App:
         await self.store.close()
 
     def now(self) -> datetime:
-        return datetime.fromtimestamp(self.cursors.now(), UTC)
+        return datetime.fromtimestamp(self._now(), UTC)
 
     async def search(self, search: Search, progress: Progress = no_progress) -> SearchOutcome:
         return await run_search(search, self.installation.registry, self.dispatcher, self.now(), progress)
@@ -56,6 +59,15 @@ class App:
         return await run_fetch(fetch, self.installation.registry, self.dispatcher, self.cursors, progress)
 
     async def status(self) -> Status:
-        status = report(self.installation, lambda *each: self.dispatcher.throttle(*each).why_paused())
-        status.notes += filter(None, [self.store.trouble])
-        return status
+        await self.dispatcher.ledger.flush()
+        standing = Standing(self.dispatcher.known_states(), [], self._now())
+        if not self.store.is_absent:
+            with suppress(StoreError):
+                standing = await self.store.run(lambda backend: Standing.read(backend, self.installation, self._now()))
+        return report(self.installation, standing, self.store.trouble)
+
+
+def _system_proxies(environ: Mapping[str, str]) -> dict[str, str]:
+    """The mapping's proxy variables, over those of the process or the system. Lower case wins, as is usual."""
+    named = {name.lower(): environ[name] for name in sorted(environ) if name.lower().endswith("_proxy")}
+    return getproxies() | {name.removesuffix("_proxy"): value for name, value in named.items()}

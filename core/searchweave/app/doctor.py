@@ -88,7 +88,7 @@ async def examine(installation: Installation, calls: Sequence[Call[Any]]) -> dic
 
 async def _timed(app: App, call: Call[Any]) -> tuple[Outcome[Any], int]:
     started = clock()
-    policy = CallPolicy(deadline_after(DEADLINE_S, app.settings), retry_timeouts=False)
+    policy = CallPolicy(deadline_after(DEADLINE_S, app.settings), retry_timeouts=False, ignore_pauses=True)
     outcome = await app.dispatcher.call(call, policy)
     return outcome, round((clock() - started) * 1000)
 

@@ -1,21 +1,25 @@
 """The status report. Making it calls no provider."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
 from searchweave.app.installation import Installation
 from searchweave.calls.call import Call
-from searchweave.config.sources import variable
+from searchweave.calls.limits import ThrottleState
+from searchweave.calls.stored_state import throttle_key
+from searchweave.config.settings import Settings
 from searchweave.contract.errors import ConfigError
 from searchweave.contract.models import FetchRequest, FetchResponse, SearchRequest, SearchResponse
 from searchweave.contract.text import dollars
 from searchweave.providers.discovery import InstalledProvider, State, UsableProvider, package_of
 from searchweave.providers.plugin import Capability, describe
-
-WhyPaused = Callable[[UsableProvider, Capability], str | None]
+from searchweave.store.backend import Backend, StoreError, Tally
+from searchweave.store.budgets import Budget, utc_day
+from searchweave.store.store import Store
 
 
 class ProviderStatus(BaseModel, defer_build=True):
@@ -36,9 +40,47 @@ class Status(BaseModel, defer_build=True):
     notes: list[str]
 
 
-def report(installation: Installation, why_paused: WhyPaused = lambda provider, capability: None) -> Status:
-    registry, settings = installation.registry, installation.settings
-    redacted = installation.redactor.line
+class Standing(NamedTuple):
+    """The pauses and the spend of every process on the store."""
+
+    states: Mapping[tuple[UsableProvider, Capability], ThrottleState]
+    tallies: Sequence[Tally]
+    now: float
+
+    @classmethod
+    def read(cls, backend: Backend, installation: Installation, now: float) -> "Standing":
+        states = {
+            (each.provider, capability): ThrottleState.load(backend.throttle(throttle_key(each.provider, capability))).at(now)
+            for each in installation.registry.installed
+            for capability in each.capabilities
+            if each.provider
+        }
+        return cls(states, backend.usage() if budgets_of(installation) else [], now)
+
+
+def budgets_of(installation: Installation) -> list[Budget]:
+    budgets, daily_usd = [], installation.settings.daily_budget_usd
+    if daily_usd is not None and (found := installation.config.find(Settings, "daily_budget_usd")):
+        budgets.append(Budget(daily_usd, found.origin))
+    for each in installation.registry.installed:
+        if each.provider and (usd := each.provider.settings.monthly_budget_usd) is not None:
+            budgets.append(Budget(usd, each.provider.origin("monthly_budget_usd"), each.name))
+    return budgets
+
+
+def report_from_store(installation: Installation) -> Status:
+    """For a command, which has no `App`. A store that does not exist is not created."""
+    standing, trouble = Standing({}, [], time.time()), None
+    try:
+        if not (store := Store(installation.settings.store, time.time)).is_absent:
+            standing = store.run_once(lambda backend: Standing.read(backend, installation, time.time()))
+    except (StoreError, ConfigError) as error:
+        trouble = str(error)
+    return report(installation, standing, trouble)
+
+
+def report(installation: Installation, standing: Standing, store_trouble: str | None) -> Status:
+    registry, redacted = installation.registry, installation.redactor.line
     notes, searchers, readers = installation.warnings(), [], []
     try:
         registry.check_fit_to_serve()
@@ -48,14 +90,17 @@ def report(installation: Installation, why_paused: WhyPaused = lambda provider, 
         searchers = registry.for_search()
     with suppress(ConfigError):
         readers = registry.for_fetch()
-    if settings.daily_budget_usd is not None:
-        notes.append(f"{variable('daily_budget_usd')} is {dollars(settings.daily_budget_usd)}")
+    left_usd = {each: each.left_usd(standing.tallies, utc_day(standing.now)) for each in budgets_of(installation)}
+    for budget, left in left_usd.items():
+        of_which = "" if store_trouble else f", of which {dollars(left)} is left"
+        notes.append(f"{budget.origin} is {dollars(budget.usd)}{of_which}")
+    notes += filter(None, [store_trouble])
     providers = []
     for each in registry.installed:
         pauses = [
             f"{capability} is {why}"
-            for capability in each.capabilities
-            if each.provider and (why := why_paused(each.provider, capability))
+            for (provider, capability), state in standing.states.items()
+            if provider is each.provider and (why := state.why_paused(standing.now))
         ]
         package, version = package_of(each.entry_point)
         providers.append(
@@ -64,7 +109,7 @@ def report(installation: Installation, why_paused: WhyPaused = lambda provider, 
                 package=package,
                 version=version,
                 state="paused" if pauses else each.state,
-                reason=redacted("; ".join(pauses) or each.reason or "") or None,
+                reason=redacted("; ".join([*pauses, *_refusals(each, left_usd)]) or each.reason or "") or None,
                 capabilities=list(each.capabilities),
                 details=[redacted(line) for line in _details(each)],
             )
@@ -84,6 +129,15 @@ def sample_call(provider: UsableProvider, capability: Capability, fresh: bool = 
         request = SearchRequest(query="tide tables", count=1, fresh=True)
         return Call(provider, request, SearchResponse, provider.plugin.default_options())
     return Call(provider, FetchRequest(url="https://example.com/", fresh=fresh), FetchResponse)
+
+
+def _refusals(each: InstalledProvider, left_usd: Mapping[Budget, float]) -> Iterator[str]:
+    """What each budget says that has no room for the provider's dearest ordinary call."""
+    for budget, left in left_usd.items():
+        if each.provider and budget.covers(each.name):
+            price = max(sample_call(each.provider, kind).estimate.cost_usd or 0 for kind in each.capabilities)
+            if price > left:
+                yield budget.refusal(price)
 
 
 def _details(each: InstalledProvider) -> list[str]:

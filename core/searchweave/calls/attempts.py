@@ -1,45 +1,70 @@
-"""The attempts of one call: retries within its deadline, each with its price reserved and then settled."""
+"""The attempts of one call: each admitted by the throttle, charged and run, and retried within the deadline."""
 
 import asyncio
 import random
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Generic
 
 from searchweave.calls.call import Response, clock
 from searchweave.calls.failures import Failure
+from searchweave.calls.gate import Gate
 from searchweave.calls.runner import HookRunner
 from searchweave.calls.sharing import SharedCall
-from searchweave.calls.throttle import Throttle
+from searchweave.calls.throttle import Paused, Permit, Throttle
 from searchweave.contract.text import duration
+from searchweave.store.backend import Charge
 from searchweave.store.ledger import Ledger, OverBudget
 
 MAX_ATTEMPTS = 3
 FIRST_BACKOFF_S = 0.3
+# A shorter wait is only our own work, and no queue.
+NOTICEABLE_WAIT_S = 0.25
 
 
-@dataclass(frozen=True)
-class Attempts:
-    """`timeout_s`, if set, replaces each provider's own limit for one attempt."""
+class Attempts(Generic[Response]):
+    """`timeout_s`, if set, replaces the provider's own limit for one attempt."""
 
-    runner: HookRunner
-    ledger: Ledger
-    timeout_s: float | None
+    def __init__(
+        self, shared: SharedCall[Response], throttle: Throttle, runner: HookRunner, ledger: Ledger, timeout_s: float | None
+    ) -> None:
+        self._shared = shared
+        self._call = shared.call
+        self._throttle = throttle
+        self._runner = runner
+        self._ledger = ledger
+        self._attempt_s = timeout_s or shared.call.estimate.timeout_s
+        self._permit = Permit()
+        self._started = 0.0
+        self._is_counted = False
 
-    async def run(self, shared: SharedCall[Response], throttle: Throttle) -> tuple[Response, str] | Failure:
-        """The response and its JSON, or the last failure."""
-        estimate = shared.call.estimate
+    async def run(self) -> tuple[Response, str] | Failure:
+        """The response and its JSON, or the last failure. Raises `Paused` if that allowed no attempt."""
+        shared = self._shared
+        try:
+            answer = await self._with_retries()
+        except Paused:
+            if not shared.last_failure:
+                raise
+            answer = shared.last_failure
+        except asyncio.CancelledError:  # Nobody is waiting, but what has happened so far still counts.
+            answer = shared.last_failure or Failure("skipped", "cancelled")
+        if isinstance(answer, Failure):
+            await self._count(answer)
+        return answer
+
+    async def _with_retries(self) -> tuple[Response, str] | Failure:
+        shared, estimate, wait = self._shared, self._call.estimate, 0.0
         # A paid request that timed out may have been billed, and a retry would be too.
         billed_retries = MAX_ATTEMPTS if estimate.cost_usd == 0 else int(not estimate.slow)
         # A site or a document that was too slow for a local reader once would be so again.
-        retry_timeouts = shared.policy.retry_timeouts and not shared.call.provider.is_local
-        wait = throttle.not_before - clock()
+        retry_timeouts = shared.policy.retry_timeouts and not self._call.provider.is_local
         while True:
-            answer = await self._when_admitted(shared, throttle, wait)
+            answer = await self._attempt(wait)
             if not isinstance(answer, Failure):
                 return answer
             if answer.kind == "skipped":
                 return shared.last_failure or answer
-            shared.last_failure = answer
             billed_retries -= answer.maybe_billed
             is_exhausted = shared.attempts >= (2 if answer.kind == "bad_reply" else MAX_ATTEMPTS) or billed_retries < 0
             if not answer.retryable or is_exhausted or (answer.kind == "timeout" and not retry_timeouts):
@@ -49,51 +74,83 @@ class Attempts:
             if clock() + wait >= shared.policy.deadline:
                 asked = f"; it asks for a wait of {duration(answer.retry_after)}" if answer.retry_after else ""
                 return replace(answer, message=answer.message + asked)
+            if self._permit.is_probe:
+                return answer
 
-    async def _when_admitted(
-        self, shared: SharedCall[Response], throttle: Throttle, wait: float
-    ) -> tuple[Response, str] | Failure:
+    async def _attempt(self, wait: float) -> tuple[Response, str] | Failure:
+        shared, throttle = self._shared, self._throttle
         with suppress(Exception):  # The attempt will meet the same error, and report it.
-            self.runner.client(shared.call.provider)  # Making the client is slow, and would bunch the first requests.
-        queued_at = clock() + max(wait, 0)
+            self._runner.client(self._call.provider)  # Making the client is slow, and would bunch the first requests.
+        permit, attempts = None, shared.attempts
         try:
-            with shared.queued():
+            with shared.waiting():
                 async with asyncio.timeout_at(shared.policy.deadline):
-                    if wait > 0:
+                    if wait:
                         await asyncio.sleep(wait)
-                    await throttle.acquire()
+                    permit = await throttle.admit(shared, self._attempt_s)
+                    needed_s = throttle.needed_s if shared.waited_s > NOTICEABLE_WAIT_S else 0
+                    if clock() + needed_s >= shared.policy.deadline:
+                        raise TimeoutError
+                    charge = await self._ledger.charge(self._call.provider.name, self._call.estimate.cost_usd or 0)
+            self._permit = permit
+            return await self._send(charge)
         except TimeoutError:
-            return Failure("skipped", "the deadline passed while the request waited its turn under the rate limit")
-        started = clock()
-        try:
-            answer = await self._paid_for(shared)
-        finally:
-            throttle.release()
-        queued_s, ended = started - queued_at, clock()
-        if isinstance(answer, Failure) and ended >= shared.policy.deadline and queued_s > ended - started:
-            return Failure("skipped", f"the deadline passed after {duration(queued_s)} in the rate limit's queue")
-        return answer
-
-    async def _paid_for(self, shared: SharedCall[Response]) -> tuple[Response, str] | Failure:
-        call, price = shared.call, shared.call.estimate.cost_usd or 0
-        seconds = min(self.timeout_s or call.estimate.timeout_s, shared.policy.deadline - clock())
-        if seconds <= 0:
-            return Failure("skipped", "no time was left to ask it")
-        try:
-            reservation = await self.ledger.reserve(price, seconds)
+            return Failure.not_asked(shared.waited_s)
         except OverBudget as refusal:
             return Failure("skipped", str(refusal))
-        cost, started = price, clock()
+        finally:
+            if permit:
+                throttle.release(permit, was_used=shared.attempts > attempts)
+
+    async def _send(self, charge: Charge) -> tuple[Response, str] | Failure:
+        shared, price = self._shared, self._call.estimate.cost_usd or 0
+        seconds = min(self._attempt_s, shared.policy.deadline - clock())
+        self._started, waited_s = clock(), shared.waited_s
         shared.attempts += 1
         shared.cost_usd += price
+        shared.is_sending = True
         try:
-            answer = await self.runner.run(call, seconds)
-            if isinstance(answer, Failure):
-                cost *= answer.maybe_billed
-            elif answer[0].cost_usd is not None:
-                cost = answer[0].cost_usd
-            return answer
+            answer = await self._runner.run(self._call, seconds, Gate(shared, self._throttle, self._permit.turn))
+        except asyncio.CancelledError:
+            if shared.was_too_slow:  # A command ends before the request can time out.
+                message = f"no answer within {duration(clock() - self._started)}"
+                shared.last_failure = Failure("timeout", message, maybe_billed=True)
+            raise
         finally:
-            shared.busy_s += clock() - started
-            shared.cost_usd += cost - price
-            await self.ledger.settle(call.provider.name, reservation, cost)
+            shared.is_sending = False
+            shared.busy_s += (busy_s := clock() - self._started - (shared.waited_s - waited_s))
+        if not isinstance(answer, Failure):
+            cost = price if answer[0].cost_usd is None else answer[0].cost_usd
+        else:
+            cost = price * answer.maybe_billed
+            if answer.kind == "timeout" and clock() >= shared.policy.deadline and shared.waited_s > busy_s:
+                answer = Failure.out_of_time(shared.waited_s)
+        shared.cost_usd += cost - price
+        await self._ledger.settle(charge, cost)
+        await self._tell_throttle(answer if isinstance(answer, Failure) else None, busy_s)
+        return answer
+
+    async def _tell_throttle(self, failure: Failure | None, seconds: float) -> None:
+        """What other calls need to know without waiting for this one's retries."""
+        if not failure:
+            await self._throttle.answered(self._tests_pause, seconds)
+        elif failure.kind != "skipped":
+            self._shared.last_failure = failure
+            if failure.retry_after and not self._call.provider.is_local:
+                await self._throttle.told_to_wait(failure.retry_after, failure.message)
+            if failure.kind == "timeout" or self._permit.is_probe:
+                await self._count(failure)
+
+    async def _count(self, failure: Failure) -> None:
+        """A call counts against its provider once at most. When a local reader fails, the site is at fault."""
+        if self._is_counted or failure.kind == "skipped" or self._call.provider.is_local:
+            return
+        self._is_counted = True
+        if failure.kind in ("rejected", "unreadable"):  # It answered, and the fault is not its own.
+            await self._throttle.answered(self._tests_pause, None)
+        else:
+            await self._throttle.failed(self._call, failure, self._permit.is_probe, self._started)
+
+    @property
+    def _tests_pause(self) -> bool:
+        return self._permit.is_probe or self._shared.policy.ignore_pauses

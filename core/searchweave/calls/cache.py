@@ -1,5 +1,6 @@
 """Keeping a provider's answer, so that an identical call does not pay again."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
@@ -7,11 +8,13 @@ from typing import Any
 
 from pydantic import BaseModel, SecretStr, ValidationError
 
-from searchweave.calls.call import Call, Outcome, Response
+from searchweave.calls.call import LARGE_CHARS, Call, Outcome, Response
 from searchweave.providers.discovery import UsableProvider, package_of
 from searchweave.store.backend import MAX_ANSWER_BYTES, Answer, Backend, StoreError
 from searchweave.store.store import Store
 from searchweave.store.writer import WriteBehind
+
+_NOT_SHAPING = ("weight", "rate_limit", "monthly_budget_usd")
 
 
 class AnswerCache:
@@ -28,7 +31,7 @@ class AnswerCache:
         """A digest of everything that shapes the answer. A fresh answer replaces the ordinary one."""
         provider = call.provider
         if provider not in self._identities:
-            settings = [_plain(each) for each in provider.settings if each[0] not in ("weight", "rate_limit")]
+            settings = [_plain(each) for each in provider.settings if each[0] not in _NOT_SHAPING]
             self._identities[provider] = repr((provider.name, package_of(provider.entry_point), settings))
         request = call.request.model_dump_json(exclude={"fresh", "earlier_failures"})
         return sha256(f"{self._identities[provider]}{request}{_plain(call.options)!r}".encode()).hexdigest()[:32]
@@ -40,7 +43,9 @@ class AnswerCache:
         with suppress(StoreError, ValidationError):
             answer = self._held.get(wanted) or await self._store.run(lambda backend: backend.recall(wanted, now))
             if answer and (age := max(now - answer.stored_at, 0)) < self._seconds:
-                return Outcome(call.provider.name, call.response_type.model_validate_json(answer.body), age_s=age)
+                parse, body = call.response_type.model_validate_json, answer.body
+                response = await asyncio.to_thread(parse, body) if len(body) > LARGE_CHARS else parse(body)
+                return Outcome(call.provider.name, response, age_s=age)
         return None
 
     def remember(self, key: str, answer_json: str) -> None:

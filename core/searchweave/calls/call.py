@@ -17,6 +17,9 @@ from searchweave.providers.plugin import Capability, describe
 
 Response = TypeVar("Response", SearchResponse, FetchResponse)
 
+# A larger answer is turned into JSON and back on a thread, since that would hold up every other call.
+LARGE_CHARS = 500_000
+
 
 @dataclass(frozen=True, eq=False)
 class Call(Generic[Response]):
@@ -53,6 +56,7 @@ class Call(Generic[Response]):
 @dataclass(frozen=True)
 class CallPolicy:
     """`deadline` is on the event loop's clock. A last resort is tried even while its provider is paused.
+    `ignore_pauses` goes further: not even a Retry-After or another call's probe holds it back.
 
     `inspect` finds what is wrong with a response. One that has an obstacle is never kept for reuse.
     """
@@ -61,6 +65,7 @@ class CallPolicy:
     last_resort: bool = False
     retry_timeouts: bool = True
     inspect: Callable[[Any], Obstacle | None] = lambda response: None
+    ignore_pauses: bool = False
 
 
 @dataclass(frozen=True, eq=False)

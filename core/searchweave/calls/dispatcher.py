@@ -1,26 +1,37 @@
-"""The one way to call a provider: join an identical call, or recall an answer, or check the pause and make attempts."""
+"""The one way to call a provider: join an identical call, or recall an answer, or make attempts."""
 
 import asyncio
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from searchweave.calls.attempts import Attempts
 from searchweave.calls.cache import AnswerCache
 from searchweave.calls.call import Call, CallPolicy, Outcome, Response
 from searchweave.calls.failures import Failure
+from searchweave.calls.limits import ThrottleState
+from searchweave.calls.runner import HookRunner
 from searchweave.calls.sharing import SharedCall
-from searchweave.calls.throttle import Throttle
+from searchweave.calls.stored_state import StoredState, throttle_key
+from searchweave.calls.throttle import Paused, Throttle
 from searchweave.providers.discovery import UsableProvider
 from searchweave.providers.plugin import Capability
+from searchweave.store.ledger import Ledger
+from searchweave.store.store import Store
 
 
+@dataclass
 class Dispatcher:
-    def __init__(self, attempts: Attempts, cache: AnswerCache) -> None:
-        self.cache = cache
-        self.ledger = attempts.ledger
-        self._attempts = attempts
-        self._running: dict[tuple[str, bool], SharedCall[Any]] = {}
-        self._throttles: dict[tuple[UsableProvider, Capability], Throttle] = {}
+    """`attempt_s`, if set, replaces each provider's own limit for one attempt."""
+
+    runner: HookRunner
+    cache: AnswerCache
+    ledger: Ledger
+    store: Store
+    attempt_s: float | None
+    now: Callable[[], float]
+    _running: dict[tuple[str, bool], SharedCall[Any]] = field(default_factory=dict)
+    _throttles: dict[tuple[UsableProvider, Capability], Throttle] = field(default_factory=dict)
 
     async def call(self, call: Call[Response], policy: CallPolicy) -> Outcome[Response]:
         """Never raises: whatever goes wrong is the outcome's failure."""
@@ -33,19 +44,32 @@ class Dispatcher:
             shared.policy = replace(shared.policy, last_resort=True)
         return await shared.join()
 
+    def time_owed(self, call: Call[Response]) -> float:
+        """How long our own queues have held up a request that is now on its way."""
+        shared = self._in_flight(call)
+        return shared.waited_s if shared and shared.attempts and not shared.is_queued else 0
+
     def abandoned(self, call: Call[Response], reason: str) -> Outcome[Response]:
         """The outcome for a caller that stops waiting. A request that is on its way will be billed."""
-        cost = 0.0
-        if shared := self._running.get((self.cache.key(call), call.request.fresh)):
-            reason += f" (so far: {shared.last_failure.message})" if shared.last_failure else ""
-            cost = shared.unreported_cost()
-        return Outcome(call.provider.name, failure=Failure("skipped", reason), cost_usd=cost)
+        if not (shared := self._in_flight(call)):
+            return Outcome(call.provider.name, failure=Failure("skipped", reason))
+        if shared.is_queued and len(shared.callers) == 1:
+            shared.task.cancel()  # At once, or its turn could come first.
+        shared.was_too_slow |= shared.is_sending
+        so_far = f" (so far: {shared.last_failure.message})" if shared.last_failure else ""
+        failure = Failure("skipped", reason + so_far) if shared.attempts else Failure.not_asked(shared.waited_s)
+        return Outcome(call.provider.name, failure=failure, cost_usd=shared.report_cost())
 
     def throttle(self, provider: UsableProvider, capability: Capability) -> Throttle:
         if (provider, capability) not in self._throttles:
             declared, setting = getattr(provider.plugin.declaration, f"{capability}_rate"), provider.settings.rate_limit
-            self._throttles[provider, capability] = Throttle(declared if setting is None else setting)
+            state = StoredState(throttle_key(provider, capability), self.store, self.now)
+            self._throttles[provider, capability] = Throttle(declared if setting is None else setting, state)
         return self._throttles[provider, capability]
+
+    def known_states(self) -> dict[tuple[UsableProvider, Capability], ThrottleState]:
+        """What this process knows of each throttle without the store."""
+        return {whose: throttle.state.known for whose, throttle in self._throttles.items()}
 
     async def close(self) -> None:
         tasks = [shared.task for shared in self._running.values()]
@@ -53,41 +77,34 @@ class Dispatcher:
             task.cancel()
         if tasks:
             await asyncio.wait(tasks, timeout=0.5)
-        await self._attempts.runner.close()
+        await self.ledger.close()
+        for throttle in self._throttles.values():
+            await throttle.close()
         await self.cache.writer.close()
-        await self.ledger.writer.close()
+        await self.runner.close()
+
+    def _in_flight(self, call: Call[Response]) -> SharedCall[Response] | None:
+        return self._running.get((self.cache.key(call), call.request.fresh))
 
     async def _run(self, shared: SharedCall[Response]) -> Outcome[Response]:
         call = shared.call
         try:
             if call.defect:
-                return Outcome(
-                    call.provider.name, failure=self._attempts.runner.redacted(Failure("internal", call.defect))
-                )
-            return await self.cache.recall(call, shared.key) or await self._unless_paused(shared)
+                return Outcome(call.provider.name, failure=self.runner.redacted(Failure("internal", call.defect)))
+            return await self.cache.recall(call, shared.key) or await self._ask(shared)
         finally:
             if self._running.get((shared.key, call.request.fresh)) is shared:
                 del self._running[shared.key, call.request.fresh]
 
-    async def _unless_paused(self, shared: SharedCall[Response]) -> Outcome[Response]:
+    async def _ask(self, shared: SharedCall[Response]) -> Outcome[Response]:
         call, name = shared.call, shared.call.provider.name
         throttle = self.throttle(call.provider, call.capability)
-        paused = throttle.why_paused()
-        if paused and (not shared.policy.last_resort or throttle.not_before >= shared.policy.deadline):
-            return Outcome(name, failure=Failure("skipped", paused), paused=True)
-        is_probe = bool(throttle.pause_s) and not paused
-        throttle.probing |= is_probe
         try:
-            answer = await self._attempts.run(shared, throttle)
-        except asyncio.CancelledError:  # Nobody is waiting, but what has happened so far still counts.
-            answer = shared.last_failure or Failure("skipped", "cancelled")
-        finally:
-            throttle.probing &= not is_probe
-        failure = answer if isinstance(answer, Failure) else None
-        if not call.provider.is_local:  # When a local reader fails, the site is at fault.
-            throttle.record(failure, is_probe)
+            answer = await Attempts(shared, throttle, self.runner, self.ledger, self.attempt_s).run()
+        except Paused as pause:
+            return Outcome(name, failure=Failure("skipped", str(pause)), paused=True)
         if shared.attempts:
-            self.ledger.count_call(name, shared.busy_s, failed=bool(failure))
+            self.ledger.count_call(name, shared.busy_s, failed=isinstance(answer, Failure))
         if isinstance(answer, Failure):
             return Outcome(name, failure=answer, obstacle=answer.obstacle)
         response, as_json = answer

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from searchweave.contract.errors import CutShort, Kind, Obstacle, ProviderError
 from searchweave.contract.models import PARSING_ERRORS
+from searchweave.contract.text import duration
 from searchweave.providers.plugin import describe
 
 if TYPE_CHECKING:
@@ -34,14 +35,26 @@ class Failure:
     retry_after: float | None = None
     maybe_billed: bool = False  # The service may have done the work, though we have nothing to show for it.
     obstacle: Obstacle | None = None
+    connected: bool = True
+    was_held_up: bool = False  # By our own queue, which is no fault of the provider's.
+
+    @classmethod
+    def not_asked(cls, waited_s: float) -> Failure:
+        waited = f" after {duration(waited_s)} in the queue for its rate limit" if waited_s >= 0.1 else ""
+        return cls("skipped", f"not asked: too little time was left{waited}", was_held_up=True)
+
+    @classmethod
+    def out_of_time(cls, waited_s: float) -> Failure:
+        message = f"the deadline passed, after {duration(waited_s)} in the queue for its rate limit"
+        return cls("skipped", message, was_held_up=True)
 
     @property
     def retryable(self) -> bool:
         is_passing_fault = self.kind == "bad_reply" and self.retry_after is not None
-        return is_passing_fault or self.kind in ("timeout", "network", "server", "rate_limit")
+        return is_passing_fault or self.was_held_up or self.kind in ("timeout", "network", "server", "rate_limit")
 
 
-def classify(error: BaseException, base_url_variable: str, now: float) -> Failure:
+def classify(error: BaseException, base_url_origin: str, now: float) -> Failure:
     """The message may still hold a key, so redact it before it is clipped or shown."""
     import httpx
 
@@ -52,13 +65,13 @@ def classify(error: BaseException, base_url_variable: str, now: float) -> Failur
         case CutShort():
             return Failure("network", "the connection broke in the middle of the reply", maybe_billed=True)
         case httpx.HTTPStatusError():
-            return _from_status(error.response, base_url_variable, now)
+            return _from_status(error.response, base_url_origin, now)
         case httpx.ConnectTimeout() | httpx.PoolTimeout():
-            return Failure("timeout", "timed out while connecting")
+            return Failure("timeout", "timed out while connecting", connected=False)
         case httpx.TimeoutException() | TimeoutError():
             return Failure("timeout", "timed out", maybe_billed=True)
         case httpx.UnsupportedProtocol() | httpx.InvalidURL():
-            return Failure("rejected", f"the request could not be formed: {error}; check {base_url_variable}")
+            return Failure("rejected", f"the request could not be formed: {error}; check {base_url_origin}")
         case httpx.LocalProtocolError():
             return Failure("rejected", f"the request could not be formed: {error}")
         case httpx.TransportError() | OSError():
@@ -76,13 +89,13 @@ def _is_bad_xml(error: BaseException) -> bool:
     return any(kind.__module__.startswith(("xml.", "lxml.", "defusedxml.")) for kind in type(error).__mro__)
 
 
-def _from_status(response: httpx.Response, base_url_variable: str, now: float) -> Failure:
+def _from_status(response: httpx.Response, base_url_origin: str, now: float) -> Failure:
     status = response.status_code
     kind = _KIND_BY_STATUS.get(status, "server" if status >= 500 else "rejected")
     # A 401 may quote a part of the key, which redaction would not recognise.
     detail = "the key was refused" if status == 401 else _detail(response)
     if status < 400 or (status in (404, 405) and not detail):
-        detail = f"no such API at this address; check {base_url_variable}"
+        detail = f"no such API at this address; check {base_url_origin}"
     message = f"HTTP {status}: {detail}" if detail else f"HTTP {status}"
     if response.extensions.get("relayed") and status in (403, 502, 503, 504):
         message += f"; this may be the proxy's answer, so {_PROXY_REMEDY}"

@@ -9,12 +9,14 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from searchweave.calls.call import Call, Response
+from searchweave.calls.call import LARGE_CHARS, Call, Response
 from searchweave.calls.failures import Failure, classify
+from searchweave.calls.gate import Gate, before_request
 from searchweave.config.redaction import Redactor
 from searchweave.config.settings import Settings
 from searchweave.config.sources import variable
 from searchweave.contract.errors import ProviderError
+from searchweave.contract.models import FetchResponse, SearchResponse
 from searchweave.contract.text import duration, well_formed
 from searchweave.net.proxies import Proxies
 from searchweave.providers.discovery import UsableProvider
@@ -45,14 +47,15 @@ class HookRunner:
             from searchweave.net.client import client
 
             self._clients[provider] = client(provider.settings.base_url, self._user_agent, self._tls, self._proxies)
+            self._clients[provider].event_hooks["request"].append(before_request)
         return self._clients[provider]
 
-    async def run(self, call: Call[Response], seconds: float) -> tuple[Response, str] | Failure:
+    async def run(self, call: Call[Response], seconds: float, gate: Gate) -> tuple[Response, str] | Failure:
         """The response and its JSON, or what went wrong."""
         provider = call.provider
         hook = getattr(provider.plugin.hooks, call.capability)
         try:
-            async with asyncio.timeout(seconds) as limit:
+            async with gate.time_limit(seconds) as limit:
                 http = self.client(provider)
                 response = await hook(
                     request=call.request,
@@ -65,7 +68,7 @@ class HookRunner:
             if not isinstance(response, call.response_type):
                 wanted = call.response_type.__name__
                 raise ProviderError("internal", f"its {call.capability} hook must return a {wanted}")
-            return self._cleaned(response)
+            return await asyncio.to_thread(self._cleaned, response) if _is_large(response) else self._cleaned(response)
         except (Exception, SystemExit) as error:
             if limit.expired():
                 return Failure("timeout", f"timed out after {duration(seconds)}", maybe_billed=True)
@@ -104,3 +107,8 @@ class HookRunner:
         if failure.kind == "auth" and hasattr(provider.settings, "api_key") and key not in failure.message:
             return replace(failure, message=f"{self._redactor.line(failure.message, 400)}; check {key}")
         return failure
+
+
+def _is_large(response: SearchResponse | FetchResponse) -> bool:
+    parts = response.hits if isinstance(response, SearchResponse) else [response]
+    return sum(len(part.content or "") for part in parts) > LARGE_CHARS

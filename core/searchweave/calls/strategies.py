@@ -10,6 +10,8 @@ from searchweave.contract.text import duration
 
 Progress = Callable[[str], Awaitable[None]]
 
+TIMER_RESOLUTION_S = 0.001
+
 
 async def no_progress(message: str) -> None:
     pass
@@ -23,26 +25,31 @@ async def all_at_once(
     suffices: Callable[[Outcome[Response]], bool],
     progress: Progress,
 ) -> list[Outcome[Response]]:
-    """Once one outcome suffices, the others get `straggler_s` more. A call that is slow by design is waited for."""
+    """Once one outcome suffices, the others get `straggler_s` more. A call that is slow by design is waited for.
+
+    A request that is on its way by then also gets back the time that it spent in our queue. One still queued is dropped.
+    """
     pending = {asyncio.create_task(dispatcher.call(call, policy)): call for call in calls}
     outcomes: dict[Call[Response], Outcome[Response]] = {}
     cutoff = None
     try:
         while pending:
-            expects_slow = any(call.estimate.slow for call in pending.values())
-            timeout = None if cutoff is None or expects_slow else max(cutoff - clock(), 0)
+            timeout = None
+            if cutoff is not None and not any(call.estimate.slow for call in pending.values()):
+                ends = {task: cutoff + dispatcher.time_owed(call) for task, call in pending.items()}
+                first = min(ends, key=ends.__getitem__)
+                if (timeout := ends[first] - clock()) <= TIMER_RESOLUTION_S and not first.done():
+                    too_slow = f"too slow: no answer {duration(straggler_s)} after the first results"
+                    outcomes[pending[first]] = dispatcher.abandoned(pending[first], too_slow)
+                    first.cancel()
+                    del pending[first]
+                    continue
             done, _ = await asyncio.wait(pending, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
-            if not done:
-                break
             for task in done:
                 outcome = outcomes[pending.pop(task)] = task.result()
                 if cutoff is None and suffices(outcome):
                     cutoff = clock() + straggler_s
                 await progress(f"{outcome.provider} {'answered' if outcome.response else 'gave no answer'}")
-        for call in pending.values():
-            outcomes[call] = dispatcher.abandoned(
-                call, f"too slow: no answer {duration(straggler_s)} after the first results"
-            )
     finally:
         for task in pending:
             task.cancel()
@@ -84,6 +91,10 @@ async def one_by_one(
             break
         if outcome.paused and not last_resort:
             waiting.append((call, True))
+    if any(each.response for each in outcomes.values()):
+        for call, each in outcomes.items():
+            if each.failure:
+                await dispatcher.throttle(call.provider, call.capability).blame(call, each.failure)
     return list(outcomes.values())
 
 

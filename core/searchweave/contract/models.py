@@ -48,6 +48,7 @@ class ProviderSettings(_Value):
     base_url: str = ""
     weight: Amount = 1
     rate_limit: Amount | None = None
+    monthly_budget_usd: Annotated[float, Field(ge=0, le=10**9)] | None = None
 
     @field_validator("base_url")
     @classmethod

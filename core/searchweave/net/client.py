@@ -94,7 +94,7 @@ class _Pools(httpx.AsyncBaseTransport):
 
         # Without a tunnel we speak only to the proxy, so an error may be its own.
         relayed = request.url.scheme == "http" and proxy.startswith("http")
-        tunnelled = False
+        tunnelled, inner_trace = False, request.extensions.get("trace")
 
         async def trace(event: str, details: dict[str, Any]) -> None:
             nonlocal tunnelled
@@ -102,6 +102,8 @@ class _Pools(httpx.AsyncBaseTransport):
                 tunnelled = not relayed
                 if not limit.expired():
                     limit.reschedule(None)
+            if inner_trace:
+                await inner_trace(event, details)
 
         request.extensions["trace"] = trace
         try:

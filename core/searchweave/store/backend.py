@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 MICRO = 1_000_000
 # Text is kept in pieces of this many code points, so that a read costs the same however long the page is.
@@ -67,11 +67,17 @@ class Tally(NamedTuple):
     only_found: int = 0
 
 
-class Reservation(NamedTuple):
-    id: str
+Period = Literal["daily", "monthly"]
+
+
+class Charge(NamedTuple):
+    """The price of a request, and its budgets: the day's for all providers, and the month's for this one."""
+
     day: str
+    provider: str
     amount: int
-    expires_at: float
+    daily: int | None = None
+    monthly: int | None = None
 
 
 class Backend(Protocol):
@@ -88,11 +94,20 @@ class Backend(Protocol):
 
     def recall(self, key: str, now: float) -> Answer | None: ...
 
-    def reserve(self, reservation: Reservation, budget: int, now: float) -> bool:
-        """Hold the amount, unless that would take the day's spend and live reservations over the budget."""
+    def record(self, tallies: Sequence[Tally]) -> None:
+        """Add to the spend record. A refund is negative spend, and leaves no figure below zero."""
 
-    def record(self, tallies: Sequence[Tally], settled: Sequence[Reservation]) -> None:
-        """Add to the spend record and release these reservations."""
+    def charge(self, charge: Charge, tallies: Sequence[Tally] = ()) -> Period | None:
+        """Record the tallies, and then the charge unless it would overrun a budget. Returns that budget's period.
+
+        Release 0.1.0 holds a price as a reservation instead. Those count against the day, even once they expire.
+        """
+
+    def throttle(self, key: str) -> str:
+        """The state of a rate limit and pause, or "" if there is none."""
+
+    def swap_throttle(self, key: str, old: str, new: str, now: float, expires_at: float) -> bool:
+        """Replace that state, unless it is no longer `old`."""
 
     def usage(self) -> list[Tally]: ...
 

@@ -1,18 +1,24 @@
-"""The spend record and the daily budget. It holds no query or URL."""
+"""The spend record, which holds no query or URL.
 
-import os
-from collections.abc import Callable
-from datetime import UTC, datetime
+A request's price is counted as spent before the request is sent, and corrected once its cost is known. So however a
+process ends, it leaves nothing to settle.
+"""
+
+import asyncio
+import atexit
+import logging
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from operator import add
 
-from searchweave.config.sources import variable
 from searchweave.contract.text import dollars
-from searchweave.store.backend import MICRO, Reservation, StoreError, Tally
+from searchweave.store.backend import MICRO, Backend, Charge, Period, StoreError, Tally
+from searchweave.store.budgets import Budget, utc_day
 from searchweave.store.store import REST_S, Store
 from searchweave.store.writer import WriteBehind
 
-# A reservation outlives its request by this much, so only a killed process leaves one to expire.
-GRACE_S = 30
+_open_ledgers: set["Ledger"] = set()
 
 
 class OverBudget(Exception):
@@ -20,66 +26,124 @@ class OverBudget(Exception):
 
 
 class Ledger:
-    def __init__(self, store: Store, budget_usd: float | None, now: Callable[[], float]) -> None:
+    def __init__(self, store: Store, budgets: Sequence[Budget], now: Callable[[], float]) -> None:
         self._store = store
-        self._budget_usd = budget_usd
+        self._budgets = budgets
         self._now = now
         self._unwritten: dict[tuple[str, str], Tally] = {}
-        self._settled: list[Reservation] = []
-        self.writer = WriteBehind(self._write)
+        self._lock = threading.Lock()  # The store's thread takes what is unwritten only when it is about to write it.
+        self._writer = WriteBehind(self._write)
+        _open_ledgers.add(self)
 
-    @property
-    def today(self) -> str:
-        return datetime.fromtimestamp(self._now(), UTC).date().isoformat()
-
-    async def reserve(self, cost_usd: float | None, seconds: float) -> Reservation | None:
-        """Hold the price of a request. None when there is no budget, or no known price to hold."""
-        if self._budget_usd is None or not cost_usd:
-            return None
-        await self.writer.flush()
-        budget, now = round(self._budget_usd * MICRO), self._now()
-        reservation = Reservation(os.urandom(8).hex(), self.today, _micro(cost_usd), now + seconds + GRACE_S)
-        setting = variable("daily_budget_usd")
+    async def charge(self, provider: str, price_usd: float) -> Charge:
+        """Under a budget, the price is in the store when this returns. Otherwise it is on its way there."""
+        budgets = {budget.period: budget for budget in self._budgets if budget.covers(provider) and price_usd}
+        limits = {period: round(budget.usd * MICRO) for period, budget in budgets.items()}
+        charge = Charge(utc_day(self._now()), provider, _micro(price_usd), limits.get("daily"), limits.get("monthly"))
+        if not budgets:
+            self._add(Tally(charge.day, provider, spend=charge.amount))
+            return charge
         try:
-            if await self._store.run(lambda backend: backend.reserve(reservation, budget, now)):
-                return reservation
+            overrun = await self._charge_in_store(charge)
         except StoreError as error:
-            raise OverBudget(f"paid calls are refused while {setting} is set and {error}") from None
-        raise OverBudget(
-            f"the daily budget of {dollars(self._budget_usd)} ({setting}) has no room for {dollars(cost_usd)} more; "
-            "it starts again at 00:00 UTC"
-        )
+            origin = next(iter(budgets.values())).origin
+            raise OverBudget(f"paid calls are refused while {origin} is set and {error}") from None
+        if overrun:
+            raise OverBudget(budgets[overrun].refusal(price_usd))
+        return charge
 
-    async def settle(self, provider: str, reservation: Reservation | None, cost_usd: float) -> None:
-        self._add(Tally(reservation.day if reservation else self.today, provider, spend=_micro(cost_usd)))
-        if reservation:
-            self._settled.append(reservation)
-            await self.writer.flush()
+    async def settle(self, charge: Charge, cost_usd: float) -> None:
+        if correction := _micro(cost_usd) - charge.amount:
+            self._add(Tally(charge.day, charge.provider, spend=correction))
+            if any(budget.covers(charge.provider) for budget in self._budgets):  # Other processes go by it.
+                await self.flush()
 
     def count_call(self, provider: str, seconds: float, failed: bool) -> None:
-        self._add(Tally(self.today, provider, calls=1, failures=int(failed), milliseconds=round(seconds * 1000)))
+        day = utc_day(self._now())
+        self._add(Tally(day, provider, calls=1, failures=int(failed), milliseconds=round(seconds * 1000)))
 
     def count_only_found(self, provider: str, results: int) -> None:
-        self._add(Tally(self.today, provider, only_found=results))
+        self._add(Tally(utc_day(self._now()), provider, only_found=results))
+
+    async def flush(self) -> None:
+        await self._writer.flush()
+
+    async def close(self) -> None:
+        await self._writer.close()
+        if self._unwritten:
+            with self._loss_reported():
+                await self._store.run(self._record, insist=True)
+        _open_ledgers.discard(self)
+
+    def write_now(self) -> None:
+        if self._unwritten:
+            with self._loss_reported():
+                self._store.run_once(self._record)
+
+    async def _charge_in_store(self, charge: Charge) -> Period | None:
+        def operation(backend: Backend) -> Period | None:
+            with self._taken() as tallies:
+                return backend.charge(charge, tallies)
+
+        def refund(charging: "asyncio.Task[Period | None]") -> None:
+            if not (charging.cancelled() or charging.exception() or charging.result()):
+                self._add(Tally(charge.day, charge.provider, spend=-charge.amount))
+
+        charging = asyncio.create_task(self._store.run(operation, insist=True))
+        try:
+            return await asyncio.shield(charging)
+        except asyncio.CancelledError:
+            charging.add_done_callback(refund)
+            raise
 
     async def _write(self) -> None:
-        """What cannot be written now is kept for the next try."""
-        tallies, settled = list(self._unwritten.values()), self._settled
-        self._unwritten, self._settled = {}, []
         try:
-            if tallies:
-                await self._store.run(lambda backend: backend.record(tallies, settled))
+            if self._unwritten:
+                await self._store.run(self._record)
         except StoreError:
-            self.writer.schedule(REST_S)
-            self._settled += settled
+            self._writer.schedule(REST_S)
+
+    def _record(self, backend: Backend) -> None:
+        with self._taken() as tallies:
+            backend.record(tallies)
+
+    @contextmanager
+    def _taken(self) -> Iterator[list[Tally]]:
+        """What is unwritten. If it cannot be written now, it is kept for the next try."""
+        with self._lock:
+            tallies, self._unwritten = list(self._unwritten.values()), {}
+        try:
+            yield tallies
+        except StoreError:
             for tally in tallies:
-                self._add(tally)
+                self._keep(tally)
+            raise
+
+    @contextmanager
+    def _loss_reported(self) -> Iterator[None]:
+        try:
+            yield
+        except StoreError as error:
+            if (lost := sum(tally.spend for tally in self._unwritten.values())) > 0:
+                logging.getLogger("searchweave").warning(f"{dollars(lost / MICRO)} of spend is not recorded: {error}")
 
     def _add(self, tally: Tally) -> None:
+        self._keep(tally)
+        self._writer.schedule()
+
+    def _keep(self, tally: Tally) -> None:
         key = tally.day, tally.provider
-        earlier = self._unwritten.get(key)
-        self._unwritten[key] = Tally(*key, *map(add, earlier[2:], tally[2:])) if earlier else tally
-        self.writer.schedule()
+        with self._lock:
+            earlier = self._unwritten.get(key)
+            self._unwritten[key] = Tally(*key, *map(add, earlier[2:], tally[2:])) if earlier else tally
+
+
+@atexit.register
+def write_all_spend() -> None:
+    """For a process that ends without closing its ledgers. It needs no event loop, and any thread may call it."""
+    while _open_ledgers:
+        with suppress(KeyError):
+            _open_ledgers.pop().write_now()
 
 
 def _micro(usd: float) -> int:

@@ -9,9 +9,10 @@
 --   KIND-sizes     hash  and the bytes of each, with their sum under "#bytes" and a count of uses under "#uses"
 --   tallies        hash  "DAY COLUMN PROVIDER" to a number
 --   spend          hash  DAY to what all providers cost
---   reservations   zset  "DAY AMOUNT ID", by expiry
+--   reservations   zset  "DAY AMOUNT ID", by expiry, which only release 0.1.0 writes
+--   throttle:KEY   text  the state of a rate limit and pause, under a digest of whose they are
 --
--- Only the first two hold text, and they carry Redis's own expiry, so they go even if nobody sweeps.
+-- Only the first two and the last hold text, and they carry Redis's own expiry, so they go with no sweep.
 
 local prefix, position = ARGV[1], 2
 
@@ -104,28 +105,46 @@ function operations.recall()
     if is_live("answer", key, now) then return redis.call("HMGET", entry("answer", key), "body", "stored_at") end
 end
 
-function operations.reserve()
-    local reservation, expires_at, budget, now = take(), take(), take(), take()
-    local key = prefix .. "reservations"
-    local day, amount = string.match(reservation, "(%S+) (%d+)")
-    local taken = number_at(prefix .. "spend", day) + amount
-    for _, other in ipairs(redis.call("ZRANGEBYSCORE", key, "(" .. now, "+inf")) do
-        local other_day, other_amount = string.match(other, "(%S+) (%d+)")
-        if other_day == day then taken = taken + other_amount end
-    end
-    if taken > tonumber(budget) then return 0 end
-    redis.call("ZADD", key, expires_at, reservation)
-    redis.call("ZREMRANGEBYSCORE", key, "-inf", now)
-    return 1
+local function add(day, column, provider, amount)
+    local field = day .. " " .. column .. " " .. provider
+    local held = number_at(prefix .. "tallies", field)
+    if held + amount < 0 then amount = 0 - held end
+    redis.call("HINCRBY", prefix .. "tallies", field, amount)
+    if column == "spend" then redis.call("HINCRBY", prefix .. "spend", day, amount) end
 end
 
 function operations.record()
-    for _ = 1, tonumber(take()) do redis.call("ZREM", prefix .. "reservations", take()) end
-    while position < #ARGV do
-        local day, column, provider, amount = take(), take(), take(), take()
-        redis.call("HINCRBY", prefix .. "tallies", day .. " " .. column .. " " .. provider, amount)
-        if column == "spend" then redis.call("HINCRBY", prefix .. "spend", day, amount) end
+    while position < #ARGV do add(take(), take(), take(), take()) end
+end
+
+function operations.charge()
+    local day, provider, amount, daily, monthly = take(), take(), take(), tonumber(take()), tonumber(take())
+    operations.record()
+    if monthly then
+        local spent = 0
+        for number = 1, 31 do
+            spent = spent + number_at(prefix .. "tallies", ("%s%02d spend %s"):format(day:sub(1, 8), number, provider))
+        end
+        if spent + amount > monthly then return "monthly" end
     end
+    if daily then
+        local spent = number_at(prefix .. "spend", day)
+        for _, reservation in ipairs(redis.call("ZRANGE", prefix .. "reservations", 0, -1)) do
+            local its_day, its_amount = string.match(reservation, "(%S+) (%d+)")
+            if its_day == day then spent = spent + its_amount end
+        end
+        if spent + amount > daily then return "daily" end
+    end
+    add(day, "spend", provider, amount)
+end
+
+function operations.throttle()
+    return redis.call("GET", entry("throttle", take())) or ""
+end
+
+function operations.swap_throttle()
+    local key, old, new, lifetime_ms = entry("throttle", take()), take(), take(), take()
+    if (redis.call("GET", key) or "") == old then return redis.call("SET", key, new, "PX", lifetime_ms) end
 end
 
 function operations.usage()

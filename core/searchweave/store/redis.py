@@ -19,8 +19,9 @@ from searchweave.store.backend import (
     MAX_ANSWER_BYTES,
     STORE_TIMEOUT_S,
     Answer,
+    Charge,
     Limits,
-    Reservation,
+    Period,
     StoreError,
     Tally,
     Text,
@@ -103,14 +104,18 @@ class Redis:
         reply = self._run("recall", key, now)
         return Answer(reply[0], float(reply[1])) if reply else None
 
-    def reserve(self, reservation: Reservation, budget: int, now: float) -> bool:
-        return bool(self._run("reserve", _member(reservation), reservation.expires_at, budget, now))
+    def record(self, tallies: Sequence[Tally]) -> None:
+        self._run("record", *_additions(tallies))
 
-    def record(self, tallies: Sequence[Tally], settled: Sequence[Reservation]) -> None:
-        additions: list[Argument] = []
-        for tally, column in product(tallies, Tally._fields[2:]):
-            additions += [tally.day, column, tally.provider, getattr(tally, column)]
-        self._run("record", len(settled), *map(_member, settled), *additions)
+    def charge(self, charge: Charge, tallies: Sequence[Tally] = ()) -> Period | None:
+        overrun = self._run("charge", *("" if field is None else field for field in charge), *_additions(tallies))
+        return overrun.decode() if overrun else None
+
+    def throttle(self, key: str) -> str:
+        return str(self._run("throttle", key).decode())
+
+    def swap_throttle(self, key: str, old: str, new: str, now: float, expires_at: float) -> bool:
+        return bool(self._run("swap_throttle", key, old, new, math.ceil((expires_at - now) * 1000)))
 
     def usage(self) -> list[Tally]:
         reply = self._run("usage")
@@ -164,5 +169,6 @@ def _check_address(url: str) -> None:
         )
 
 
-def _member(reservation: Reservation) -> str:
-    return f"{reservation.day} {reservation.amount} {reservation.id}"
+def _additions(tallies: Sequence[Tally]) -> Iterator[Argument]:
+    for tally, column in product(tallies, Tally._fields[2:]):
+        yield from (tally.day, column, tally.provider, getattr(tally, column))

@@ -10,8 +10,9 @@ from searchweave.store.backend import (
     MAX_ANSWER_BYTES,
     STORE_TIMEOUT_S,
     Answer,
+    Charge,
     Limits,
-    Reservation,
+    Period,
     StoreError,
     Tally,
     Text,
@@ -21,6 +22,10 @@ from searchweave.store.backend import (
 
 # Optional work waits only this long for a lock, since every other operation queues behind it.
 HOUSEKEEPING_S = 0.02
+# A charge waits longer than other work, since its request is refused without it.
+CHARGE_TIMEOUT_S = 2
+_DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+_IF_DAMAGED = "; delete or move that file, and a new store is made, with an empty spend record"
 
 
 class Sqlite:
@@ -29,6 +34,7 @@ class Sqlite:
     def __init__(self, path: Path | None) -> None:
         self._path = path
         self._db: sqlite3.Connection | None = None
+        self._opened: tuple[int, int] | None = None
 
     def save(self, texts: Sequence[Text], limits: Limits, now: float) -> None:
         sizes = [text.size for text in texts]
@@ -71,7 +77,7 @@ class Sqlite:
                     "SELECT details, CASE WHEN ? THEN structure ELSE x'' END FROM text_details WHERE text = ?",
                     [with_structure, number],
                 ).fetchone()
-        with suppress(StoreError), self._housekeeping() as db:  # A store that cannot be written can still be read.
+        with suppress(StoreError), self._lock_timeout(HOUSEKEEPING_S) as db:  # Reading needs no write.
             if row:
                 db.execute("UPDATE texts SET read_at = ? WHERE id = ?", [now, text_id])
             else:
@@ -98,28 +104,36 @@ class Sqlite:
             rows = db.execute("SELECT body, stored_at FROM answers WHERE key = ? AND expires_at > ?", [key, now])
             return next((Answer(*row) for row in rows.fetchall()), None)
 
-    def reserve(self, reservation: Reservation, budget: int, now: float) -> bool:
+    def record(self, tallies: Sequence[Tally]) -> None:
         with self._transaction() as db:
-            db.execute("DELETE FROM reservations WHERE expires_at <= ?", [now])
-            (taken,) = db.execute(
-                "SELECT (SELECT total(spend) FROM tallies WHERE day = :day)"
-                " + (SELECT total(amount) FROM reservations WHERE day = :day)",
-                {"day": reservation.day},
-            ).fetchone()
-            if taken + reservation.amount > budget:
-                return False
-            db.execute("INSERT INTO reservations VALUES (?, ?, ?, ?)", reservation)
-            return True
+            _add(db, tallies)
 
-    def record(self, tallies: Sequence[Tally], settled: Sequence[Reservation]) -> None:
-        additions = ", ".join(f"{column} = {column} + excluded.{column}" for column in Tally._fields[2:])
+    def charge(self, charge: Charge, tallies: Sequence[Tally] = ()) -> Period | None:
+        with self._lock_timeout(CHARGE_TIMEOUT_S), self._transaction() as db:
+            _add(db, tallies)
+            today, this_month = db.execute(
+                "SELECT total(spend * (day = :day)) + (SELECT total(amount) FROM reservations WHERE day = :day),"
+                " total(spend * (provider = :provider)) FROM tallies"
+                " WHERE day BETWEEN substr(:day, 1, 8) || '01' AND substr(:day, 1, 8) || '31'",
+                charge._asdict(),
+            ).fetchone()
+            if charge.monthly is not None and this_month + charge.amount > charge.monthly:
+                return "monthly"
+            if charge.daily is not None and today + charge.amount > charge.daily:
+                return "daily"
+            _add(db, [Tally(charge.day, charge.provider, spend=charge.amount)])
+            return None
+
+    def throttle(self, key: str) -> str:
+        with self._connection() as db:
+            return "".join(state for (state,) in db.execute("SELECT state FROM throttles WHERE key = ?", [key]))
+
+    def swap_throttle(self, key: str, old: str, new: str, now: float, expires_at: float) -> bool:
         with self._transaction() as db:
-            db.executemany(
-                "INSERT INTO tallies VALUES (?, ?, ?, ?, ?, ?, ?)"
-                f" ON CONFLICT (day, provider) DO UPDATE SET {additions}",
-                tallies,
-            )
-            db.executemany("DELETE FROM reservations WHERE id = ?", [[reservation.id] for reservation in settled])
+            if self.throttle(key) != old:
+                return False
+            db.execute("INSERT OR REPLACE INTO throttles VALUES (?, ?, ?)", [key, new, expires_at])
+            return True
 
     def usage(self) -> list[Tally]:
         with self._connection() as db:
@@ -131,6 +145,7 @@ class Sqlite:
         with self._transaction() as db:
             db.execute("DELETE FROM texts WHERE expires_at <= ?", [now])
             db.execute("DELETE FROM answers WHERE expires_at <= ?", [now])
+            db.execute("DELETE FROM throttles WHERE expires_at <= ?", [now])
         self._scrub()  # Even if nothing expired just now: a reader may have kept an earlier scrub from finishing.
 
     def clear(self) -> None:
@@ -146,30 +161,43 @@ class Sqlite:
 
     def _scrub(self) -> None:
         """Give freed space back, and empty the write-ahead log, which still holds the text that was deleted."""
-        with suppress(StoreError), self._housekeeping() as db:
+        with suppress(StoreError), self._lock_timeout(HOUSEKEEPING_S) as db:
             db.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextmanager
-    def _housekeeping(self) -> Iterator[sqlite3.Connection]:
+    def _lock_timeout(self, seconds: float) -> Iterator[sqlite3.Connection]:
         with self._connection() as db:
-            db.execute(f"PRAGMA busy_timeout = {HOUSEKEEPING_S * 1000:.0f}")
+            db.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
             try:
                 yield db
             finally:
-                db.execute(f"PRAGMA busy_timeout = {STORE_TIMEOUT_S * 1000:.0f}")
+                if db is self._db:  # A failure closes it.
+                    db.execute(f"PRAGMA busy_timeout = {STORE_TIMEOUT_S * 1000:.0f}")
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
         try:
-            self._db = self._db or sqlite_file.connect(self._path)
+            if self._db and not self._db.in_transaction and sqlite_file.identity(self._path) != self._opened:
+                self.close()  # The file was deleted or replaced, and what we wrote to the old one would be lost.
+            if not self._db:
+                self._db, self._opened = sqlite_file.connect(self._path), sqlite_file.identity(self._path)
             yield self._db
         except (sqlite3.Error, OSError, UnicodeError) as error:
             if self._path:  # The file may be replaced or mended before the next try.
                 self.close()
-            raise StoreError(getattr(error, "strerror", None) or str(error)) from error
+            remedy = _IF_DAMAGED if getattr(error, "sqlite_errorname", "").startswith(_DAMAGED) else ""
+            raise StoreError((getattr(error, "strerror", None) or str(error)) + remedy) from error
 
     @contextmanager
     def _transaction(self, mode: str = "IMMEDIATE") -> Iterator[sqlite3.Connection]:
         with self._connection() as db, db:
             db.execute(f"BEGIN {mode}")
             yield db
+
+
+def _add(db: sqlite3.Connection, tallies: Sequence[Tally]) -> None:
+    additions = ", ".join(f"{column} = max({column} + :{column}, 0)" for column in Tally._fields[2:])
+    db.executemany("INSERT OR IGNORE INTO tallies VALUES (?, ?, 0, 0, 0, 0, 0)", [tally[:2] for tally in tallies])
+    db.executemany(
+        f"UPDATE tallies SET {additions} WHERE day = :day AND provider = :provider", map(Tally._asdict, tallies)
+    )

@@ -15,8 +15,7 @@ APPLICATION_ID = int.from_bytes(b"swve")
 def connect(path: Path | None) -> sqlite3.Connection:
     """A connection to a store of this version, which is made if the file is new. None is a store in memory."""
     if path and not path.exists():
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        path.touch(mode=0o600)
+        _make_file(path)
     db = sqlite3.connect(path or ":memory:", timeout=STORE_TIMEOUT_S, isolation_level=None)
     try:
         if _is_new(db):
@@ -30,6 +29,24 @@ def connect(path: Path | None) -> sqlite3.Connection:
         db.close()
         raise
     return db
+
+
+def identity(path: Path | None) -> tuple[int, int] | None:
+    """Tells the file at this path from one that was there before."""
+    try:
+        stat = path and path.stat()
+    except FileNotFoundError:
+        return None
+    return (stat.st_dev, stat.st_ino) if stat else None
+
+
+def _make_file(path: Path) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # A deleted store leaves these behind, and a process that still has them open would share them with the new one.
+    for leftover in (Path(f"{path}-wal"), Path(f"{path}-shm")):
+        if leftover.exists() and not path.exists():
+            leftover.unlink(missing_ok=True)
+    path.touch(mode=0o600)
 
 
 def _is_new(db: sqlite3.Connection) -> bool:

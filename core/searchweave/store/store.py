@@ -1,12 +1,13 @@
 """The store as the event loop sees it: never blocking, and left alone for a while once it fails."""
 
 import asyncio
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from searchweave.config.redaction import without_credentials
 from searchweave.config.settings import typed_path
@@ -25,6 +26,17 @@ HUNG_S = 10
 REDIS_THREADS = 8
 
 
+class _Fault(NamedTuple):
+    message: str
+    at: float
+
+
+class _Job(NamedTuple):
+    operation: Operation
+    done: "asyncio.Future[Any]"
+    known_fault: _Fault | None
+
+
 class Store:
     def __init__(self, setting: str | None, now: Callable[[], float]) -> None:
         self._setting = setting
@@ -32,11 +44,10 @@ class Store:
         self._redis = _redis_at(setting) if setting and "://" in setting else None
         self._free_threads = REDIS_THREADS if self._redis else 1
         self._workers = ThreadPoolExecutor(self._free_threads, thread_name_prefix="store")
-        self._waiting: list[tuple[Operation, asyncio.Future[Any]]] = []
+        self._waiting: list[_Job] = []
         self._running: set[asyncio.Task[None]] = set()
         self._used = False
-        self._resting_until = 0.0
-        self._reason = ""
+        self._fault: _Fault | None = None
 
     @cached_property
     def location(self) -> str:
@@ -49,19 +60,26 @@ class Store:
         return without_credentials(self._setting) if "://" in self._setting else str(typed_path(self._setting))
 
     @property
-    def trouble(self) -> str | None:
-        """Why the store is being left alone, if it is."""
-        if self._now() < self._resting_until:
-            return f"the store at {self.location} cannot be used ({self._reason})"
-        return None
+    def is_absent(self) -> bool:
+        """Whether to use the store would create its file."""
+        return not (self._redis or self.location == "memory" or os.path.exists(self.location))  # noqa: PTH110
 
-    async def run(self, operation: Callable[[Backend], Result]) -> Result:
-        """Raises `StoreError` if the store cannot be used. Operations that overlap may run in any order."""
-        if trouble := self.trouble:
+    @property
+    def trouble(self) -> str | None:
+        """Why the store is being left alone, if it is. Setting the clock back ends that."""
+        fault = self._fault
+        return fault.message if fault and 0 <= self._now() - fault.at < REST_S else None
+
+    async def run(self, operation: Callable[[Backend], Result], *, insist: bool = False) -> Result:
+        """Raises `StoreError` if the store cannot be used. Operations that overlap may run in any order.
+
+        With `insist`, even a store that has just failed is tried.
+        """
+        if not insist and (trouble := self.trouble):
             raise StoreError(trouble)
         self._used = True
         done: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        self._waiting.append((operation, done))
+        self._waiting.append(_Job(operation, done, self._fault))
         if self._free_threads:
             self._free_threads -= 1
             self._running.add(task := asyncio.create_task(self._run_waiting()))
@@ -69,9 +87,12 @@ class Store:
         return await done
 
     def run_once(self, operation: Callable[[Backend], Result]) -> Result:
-        """For a command that has no event loop and nothing else to do with the store."""
-        with closing(self._backend):
-            return self._in_worker(operation)
+        """On this thread and a connection of its own, for when there is no event loop to rely on."""
+        try:
+            with closing(_redis_at(self._setting or "") if self._redis else self._sqlite()) as backend:
+                return operation(backend)
+        except StoreError as error:
+            raise self._rest(str(error)) from error
 
     async def sweep(self) -> None:
         with suppress(StoreError):
@@ -93,8 +114,9 @@ class Store:
 
     @cached_property
     def _backend(self) -> Backend:
-        if self._redis:
-            return self._redis
+        return self._redis or self._sqlite()
+
+    def _sqlite(self) -> Backend:
         from searchweave.store.sqlite import Sqlite
 
         return Sqlite(None if self.location == "memory" else Path(self.location))
@@ -102,39 +124,35 @@ class Store:
     async def _run_waiting(self) -> None:
         """Operations go to a thread in batches, since the trip costs more than most of them do."""
         loop = asyncio.get_running_loop()
-        while batch := [(operation, done) for operation, done in self._waiting if not done.cancelled()]:
+        while batch := [job for job in self._waiting if not job.done.cancelled()]:
             self._waiting = []
             try:
                 async with asyncio.timeout(HUNG_S):
-                    endings = await loop.run_in_executor(self._workers, self._each, [each for each, _ in batch])
+                    endings = await loop.run_in_executor(self._workers, list, map(self._ending, batch))
             except TimeoutError:
                 endings = [self._rest("it does not answer") for _ in batch]
-            for (_, done), ending in zip(batch, endings, strict=True):
+            for (_, done, _), ending in zip(batch, endings, strict=True):
                 if not done.cancelled():
                     (done.set_exception if isinstance(ending, Exception) else done.set_result)(ending)
         self._free_threads += 1
 
-    def _each(self, operations: list[Operation]) -> list[Any]:
-        """What each operation returned or raised."""
-        endings = []
-        for operation in operations:
-            try:
-                endings.append(self._in_worker(operation))
-            except Exception as error:
-                endings.append(error)
-        return endings
-
-    def _in_worker(self, operation: Callable[[Backend], Result]) -> Result:
-        if trouble := self.trouble:  # It may have failed while this operation waited its turn.
-            raise StoreError(trouble)
+    def _ending(self, job: _Job) -> Any:
+        """In the worker: what the operation returned or raised."""
+        if (fault := self._fault) and fault is not job.known_fault:  # It failed while this job waited its turn.
+            return StoreError(fault.message)
         try:
-            return operation(self._backend)
+            result = job.operation(self._backend)
         except StoreError as error:
-            raise self._rest(str(error)) from error
+            return self._rest(str(error))
+        except Exception as error:
+            return error
+        if self._fault is job.known_fault:
+            self._fault = None
+        return result
 
     def _rest(self, reason: str) -> StoreError:
-        self._reason, self._resting_until = reason, self._now() + REST_S
-        return StoreError(self.trouble)
+        self._fault = fault = _Fault(f"the store at {self.location} cannot be used ({reason})", self._now())
+        return StoreError(fault.message)
 
 
 def _redis_at(url: str) -> Backend:

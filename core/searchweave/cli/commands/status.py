@@ -2,7 +2,7 @@
 
 import typer
 
-from searchweave.app.status import report
+from searchweave.app.status import report_from_store
 from searchweave.cli.commands.options import AsJson
 from searchweave.cli.console import Console
 from searchweave.cli.process import run_async
@@ -13,7 +13,7 @@ from searchweave.replies.status import status_text
 def status(context: typer.Context, as_json: AsJson = False) -> None:
     """Show which providers are usable, and why the others are not."""
     console: Console = context.obj
-    data = report(console.installation)
+    data = report_from_store(console.installation)
     if as_json:
         console.say_json(data.model_dump(mode="json"))
     else:
