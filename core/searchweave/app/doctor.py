@@ -12,6 +12,7 @@ from searchweave.app.installation import Installation
 from searchweave.app.status import sample_call
 from searchweave.calls.call import Call, CallPolicy, Outcome, clock, deadline_after
 from searchweave.config.redaction import without_credentials
+from searchweave.config.settings import Settings
 from searchweave.config.sources import Config, variable
 from searchweave.contract.errors import ConfigError
 from searchweave.contract.text import counted, dollars
@@ -23,7 +24,7 @@ DEADLINE_S = 40
 _REMEDIES = {
     "quota": "add credit to the account, or wait until its quota renews",
     "rate_limit": "wait, or lower {rate_limit}",
-    "timeout": "try again, or raise SEARCHWEAVE_SEARCH_HTTP_TIMEOUT_MS; if your network needs a proxy, set {proxy}",
+    "timeout": "try again, or raise {timeout}; if your network needs a proxy, set {proxy}",
     "network": "check {address}the connection; if your network needs a proxy, set {proxy}",
     "server": "the fault is the service's; try again later",
     "bad_reply": "check {address}that no login page or filter answers in the service's place",
@@ -64,7 +65,7 @@ async def examine(installation: Installation, calls: Sequence[Call[Any]]) -> dic
     providers = []
     for each in installation.registry.installed:
         outcome, ms = by_plugin.get(each.entry_point, (None, None))
-        result, remedy = _verdict(each, outcome)
+        result, remedy = _verdict(each, outcome, installation.config)
         providers.append({"name": each.name, "result": result, "ms": ms, "remedy": redacted(remedy) or None})
     faults = []
     try:
@@ -72,7 +73,8 @@ async def examine(installation: Installation, calls: Sequence[Call[Any]]) -> dic
     except ConfigError as error:
         faults.append(f"the server will not start: {error}")
     if store_trouble:
-        faults.append(f"cursors, reuse and the spend record need the store; mend it, or set {variable('store')}")
+        origin = _origin(installation.config, "store")
+        faults.append(f"cursors, reuse and the spend record need the store; mend it, or set {origin}")
     bundle = installation.settings.ca_bundle
     return {
         "ok": not faults and not any(each["result"] in ("failed", "broken") for each in providers),
@@ -93,25 +95,32 @@ async def _timed(app: App, call: Call[Any]) -> tuple[Outcome[Any], int]:
     return outcome, round((clock() - started) * 1000)
 
 
-def _verdict(each: InstalledProvider, outcome: Outcome[Any] | None) -> tuple[str, str]:
+def _verdict(each: InstalledProvider, outcome: Outcome[Any] | None, config: Config) -> tuple[str, str]:
     if not (outcome and each.provider):
         return each.state, each.reason or ""
     if not (failure := outcome.failure):
         return "ok", "; ".join(outcome.response.notes if outcome.response else [])
     if failure.kind == "skipped":
         return "skipped", failure.message
-    names_a_setting = any(prefix in failure.message for prefix in (variable(""), variable("", each.name)))
+    origins = {name: each.provider.origin(name) for name in type(each.provider.settings).model_fields}
+    names_a_setting = any(name in failure.message for name in (variable(""), variable("", each.name), *origins.values()))
     remedy = _REMEDIES.get("" if names_a_setting else failure.kind, "").format(
-        rate_limit=variable("rate_limit", each.name),
-        proxy=variable("proxy"),
-        address=f"{variable('base_url', each.name)} and " if each.provider.settings.base_url else "",
+        rate_limit=origins["rate_limit"],
+        timeout=_origin(config, "search_http_timeout_ms"),
+        proxy=_origin(config, "proxy"),
+        address=f"{origins['base_url']} and " if each.provider.settings.base_url else "",
     )
     return "failed", f"{failure.message}; {remedy}" if remedy else failure.message
 
 
+def _origin(config: Config, setting: str) -> str:
+    found = config.find(Settings, setting)
+    return found.origin if found else variable(setting)
+
+
 async def _store_trouble(app: App) -> str | None:
     try:
-        await app.store.run(lambda backend: backend.sweep(time.time()))
+        await app.store.run(lambda backend: backend.sweep(time.time()), insist=True)
     except StoreError as error:
         return str(error)
     return None

@@ -14,7 +14,6 @@ from searchweave.calls.failures import Failure, classify
 from searchweave.calls.gate import Gate, before_request
 from searchweave.config.redaction import Redactor
 from searchweave.config.settings import Settings
-from searchweave.config.sources import variable
 from searchweave.contract.errors import ProviderError
 from searchweave.contract.models import FetchResponse, SearchResponse
 from searchweave.contract.text import duration, well_formed
@@ -102,8 +101,8 @@ class HookRunner:
 
     def _explained(self, error: BaseException, call: Call[Any]) -> Failure:
         provider = call.provider
-        failure = classify(error, variable("base_url", provider.name), self._now())
-        key = variable("api_key", provider.name)
+        failure = classify(error, provider.origin("base_url"), self._now())
+        key = provider.origin("api_key")
         if failure.kind == "auth" and hasattr(provider.settings, "api_key") and key not in failure.message:
             return replace(failure, message=f"{self._redactor.line(failure.message, 400)}; check {key}")
         return failure

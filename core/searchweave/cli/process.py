@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from collections.abc import Coroutine
 from typing import TypeVar
@@ -9,6 +10,9 @@ from typing import TypeVar
 from searchweave.cli.console import Console
 
 Result = TypeVar("Result")
+
+STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
+STOP_S = 1.5
 
 
 def run_async(work: Coroutine[None, None, Result]) -> Result:
@@ -19,7 +23,33 @@ def run_async(work: Coroutine[None, None, Result]) -> Result:
     gc.enable()
     sys.setswitchinterval(0.001)  # The event loop waits this long for a busy thread, after every system call.
     # Closing the runner would wait for a name lookup or a plugin's thread that hangs, so it is left open.
-    return asyncio.Runner().run(work)
+    return asyncio.Runner().run(_until_signalled(work))
+
+
+async def _until_signalled(work: Coroutine[None, None, Result]) -> Result:
+    """A signal cancels the work, which then records its spend and closes its plugins. The process ends as it would have."""
+    import asyncio
+
+    from searchweave.server.ending import exit_within
+
+    task, received = asyncio.ensure_future(work), []
+
+    def stop(number: int, frame: object) -> None:
+        exit_within(0 if received else STOP_S, 128 + number)
+        received.append(number)
+        task.get_loop().call_soon_threadsafe(task.cancel)
+
+    numbers = [number for name in STOP_SIGNALS if (number := getattr(signal, name, None))]
+    earlier = {each: signal.signal(each, stop) for each in numbers if signal.getsignal(each) != signal.SIG_IGN}
+    try:
+        return await task
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+        if received and received[0] == signal.SIGINT:
+            raise KeyboardInterrupt
+        if received:
+            signal.raise_signal(received[0])
 
 
 def serve_on_stdio(console: Console) -> None:

@@ -1,6 +1,5 @@
 """Serving over streamable HTTP, to both generations of the protocol."""
 
-import os
 import signal
 import socket
 from collections.abc import Callable
@@ -12,8 +11,11 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from sse_starlette.sse import AppStatus
 
 from searchweave.server.access import ALLOWED_HOSTS, MAX_BODY_BYTES, TOKEN, Access
+from searchweave.server.connections import HttpProtocol
+from searchweave.server.ending import exit_within
 from searchweave.server.protocol import build_server
 from searchweave.server.routes.router import build_router
+from searchweave.server.session_cap import SessionCap
 from searchweave.server.sessions import Sessions
 from searchweave.tools.toolbox import Toolbox, log
 
@@ -35,9 +37,10 @@ async def serve_http(toolbox: Toolbox, access: Access, listener: socket.socket, 
         session_idle_timeout=settings.http_session_idle_ms / 1000,
         max_request_body_size=MAX_BODY_BYTES,
     )
-    sessions = Sessions(manager.handle_request)
+    sessions = Sessions(SessionCap(manager.handle_request, settings.http_max_sessions))
     config = uvicorn.Config(
         build_router(toolbox, access, sessions),
+        http=HttpProtocol,
         lifespan="off",
         ws="none",
         log_config=None,
@@ -63,7 +66,7 @@ class _Uvicorn(uvicorn.Server):
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """uvicorn's own would raise the signal again once it has drained, before the spend record is written."""
         if self.should_exit and sig == signal.SIGINT:
-            os._exit(130)
+            exit_within(0, 130)  # From a thread, since this handler may have interrupted a holder of a lock.
         self.should_exit = True
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

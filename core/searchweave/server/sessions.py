@@ -9,6 +9,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from searchweave.server.access import Refusal
+from searchweave.server.session_cap import discard
 
 
 class Sessions:
@@ -41,7 +42,7 @@ class Sessions:
             async def notification() -> Message:
                 return {"type": "http.request", "body": cancel.encode()}
 
-            await self._mcp(scope, notification, _discard)
+            await self._mcp(scope, notification, discard)
 
     async def _stream_of_session(self, scope: Scope, receive: Receive, send: Send) -> None:
         """A client holds this open for as long as it lives, so a shutdown must not wait for it."""
@@ -82,7 +83,3 @@ class _Exchange:
 def json_rpc_error(refusal: Refusal) -> ASGIApp:
     body = {"jsonrpc": "2.0", "id": None, "error": {"code": types.INVALID_REQUEST, "message": refusal.reason}}
     return JSONResponse(body, refusal.status, {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else None)
-
-
-async def _discard(message: Message) -> None:
-    pass

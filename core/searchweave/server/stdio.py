@@ -1,9 +1,8 @@
 """Serving over standard input and output, and ending when the client has gone."""
 
 import asyncio
-import os
+import json
 import threading
-import time
 from collections.abc import AsyncIterator
 from contextlib import closing, suppress
 from queue import SimpleQueue
@@ -11,21 +10,57 @@ from typing import Any, BinaryIO, cast
 
 from mcp.server.stdio import stdio_server
 
+from searchweave.server.ending import exit_now, exit_within
 from searchweave.server.protocol import build_server
 from searchweave.tools.toolbox import Toolbox
 
-# Time for an orderly end. A plugin that blocks the event loop cannot stretch it.
-EXIT_GRACE_S = 1.5
+# Once input ends, the calls that were accepted get this long. Clients kill a server that lingers for about two seconds.
+FINISH_S = 1.6
+CLOSE_S = 0.75
 
 
 async def serve_stdio(toolbox: Toolbox, requests: BinaryIO, replies: BinaryIO) -> None:
-    server = build_server(toolbox)
-    with closing(_Writer(replies)) as writer:
-        async with stdio_server(cast(Any, _lines(requests)), cast(Any, writer)) as (read, write):
+    server, unanswered = build_server(toolbox), _Unanswered()
+    with closing(_Writer(replies, unanswered)) as writer:
+        async with stdio_server(cast(Any, _lines(requests, unanswered)), cast(Any, writer)) as (read, write):
             await server.run(read, write, server.create_initialization_options())
 
 
-async def _lines(source: BinaryIO) -> AsyncIterator[str]:
+class _Unanswered:
+    """The requests that await a reply. The SDK would cancel them as soon as its input ends."""
+
+    def __init__(self) -> None:
+        self._ids: set[str] = set()
+        self._changed = asyncio.Event()
+
+    def received(self, line: str) -> None:
+        match _parsed(line):
+            case {"method": "notifications/cancelled", "params": {"requestId": request}}:
+                self._ids.discard(str(request))
+            case {"method": _, "id": request}:
+                self._ids.add(str(request))
+
+    def sent(self, line: str) -> None:
+        if "method" not in (message := _parsed(line)):
+            self._ids.discard(str(message.get("id")))
+            self._changed.set()
+
+    async def wait(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(FINISH_S):
+                while self._ids:
+                    self._changed.clear()
+                    await self._changed.wait()
+
+
+def _parsed(line: str) -> Any:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):  # The SDK says what is wrong with it.
+        return {}
+
+
+async def _lines(source: BinaryIO, unanswered: _Unanswered) -> AsyncIterator[str]:
     loop, queue = asyncio.get_running_loop(), asyncio.Queue[bytes]()
 
     def read_lines() -> None:
@@ -34,31 +69,34 @@ async def _lines(source: BinaryIO) -> AsyncIterator[str]:
                 loop.call_soon_threadsafe(queue.put_nowait, line)
         with suppress(RuntimeError):
             loop.call_soon_threadsafe(queue.put_nowait, b"")
-        time.sleep(EXIT_GRACE_S)
-        os._exit(0)
+        exit_within(FINISH_S + CLOSE_S, 0)
 
     threading.Thread(target=read_lines, daemon=True).start()
-    while line := await queue.get():
-        yield line.decode("utf-8-sig", "replace")
+    while data := await queue.get():
+        unanswered.received(line := data.decode("utf-8-sig", "replace"))
+        yield line
+    await unanswered.wait()
 
 
 class _Writer:
     """Writes from a thread, since a client that is slow to read would otherwise stall every call."""
 
-    def __init__(self, sink: BinaryIO) -> None:
+    def __init__(self, sink: BinaryIO, unanswered: _Unanswered) -> None:
+        self._unanswered = unanswered
         self._lines = SimpleQueue[str]()
         self._thread = threading.Thread(target=self._write_lines, args=[sink], daemon=True)
         self._thread.start()
 
     async def write(self, line: str) -> None:
         self._lines.put(line)
+        self._unanswered.sent(line)
 
     async def flush(self) -> None:
         """Each line is flushed as it is written."""
 
     def close(self) -> None:
         self._lines.put("")
-        self._thread.join(EXIT_GRACE_S / 2)
+        self._thread.join(CLOSE_S)
 
     def _write_lines(self, sink: BinaryIO) -> None:
         try:
@@ -66,4 +104,4 @@ class _Writer:
                 sink.write(line.encode())
                 sink.flush()
         except OSError:  # Nobody is listening any more.
-            os._exit(0)
+            exit_now(0)

@@ -1,21 +1,26 @@
 """The spend record, summed for its owner."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import Any
 
 from searchweave.store.backend import MICRO, Tally
+from searchweave.store.budgets import Budget
 
 
-def summary(tallies: Sequence[Tally], budget_usd: float | None) -> dict[str, Any]:
-    today = datetime.now(UTC).date().isoformat()
-    names = sorted({tally.provider for tally in tallies})
+def summary(tallies: Sequence[Tally], budgets: Sequence[Budget], today: str, since: str | None) -> dict[str, Any]:
+    """`since` narrows the totals and the providers' figures, but not what is left of a budget."""
+    wanted = [tally for tally in tallies if tally.day >= (since or "")]
+    names = sorted({tally.provider for tally in wanted})
     return {
-        "since": min((tally.day for tally in tallies), default=None),
-        "spend_usd": sum(tally.spend for tally in tallies) / MICRO,
+        "since": since or min((tally.day for tally in tallies), default=None),
+        "spend_usd": sum(tally.spend for tally in wanted) / MICRO,
         "today_usd": sum(tally.spend for tally in tallies if tally.day == today) / MICRO,
-        "daily_budget_usd": budget_usd,
-        "providers": [_of_provider(name, [tally for tally in tallies if tally.provider == name]) for name in names],
+        "daily_budget_usd": next((budget.usd for budget in budgets if budget.period == "daily"), None),
+        "budgets": [
+            {"provider": each.provider, "period": each.period, "budget_usd": each.usd, "left_usd": each.left_usd(tallies, today)}
+            for each in budgets
+        ],
+        "providers": [_of_provider(name, [tally for tally in wanted if tally.provider == name]) for name in names],
     }
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from searchweave.app.application import App
 from searchweave.arguments.models import FetchArguments, SearchArguments
 from searchweave.arguments.reader import ArgumentReader
+from searchweave.calls.sharing import billed
 from searchweave.calls.strategies import Progress, no_progress
 from searchweave.contract.errors import ExpectedError
 from searchweave.contract.text import dollars, one_line
@@ -49,9 +50,10 @@ class Toolbox:
     async def run(self, name: str, sent: Mapping[str, Any], caller: Caller) -> Reply:
         """Raises `ExpectedError`, with one redacted line, when the caller or the owner has to change something."""
         tool = {"search": self._search, "fetch": self._fetch, "status": self._status}[name]
-        started, reply, outcome = time.monotonic(), Reply(""), "cancelled"
+        started, reply, outcome = time.monotonic(), None, "cancelled"
         try:
-            reply = await tool(sent, caller)
+            with billed() as bill:
+                reply = await tool(sent, caller)
             outcome = "failed" if reply.is_error else "ok"
             return reply
         except ExpectedError as error:
@@ -62,9 +64,10 @@ class Toolbox:
             raise
         finally:
             arguments = f" arguments={one_line(repr(sent), 100_000)}" if self.app.settings.debug else ""
+            providers, cost_usd = (reply.providers, reply.cost_usd) if reply else (bill.providers, bill.close())
             log.info(
-                f"{name} providers={','.join(reply.providers) or '-'} time={(time.monotonic() - started) * 1000:.0f}ms "
-                f"cost={dollars(reply.cost_usd)} outcome={outcome}{arguments}"
+                f"{name} providers={','.join(providers) or '-'} time={(time.monotonic() - started) * 1000:.0f}ms "
+                f"cost={dollars(cost_usd)} outcome={outcome}{arguments}"
             )
 
     async def _search(self, sent: Mapping[str, Any], caller: Caller) -> Reply:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
@@ -18,13 +19,20 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 
-def usage(context: typer.Context, as_json: AsJson = False) -> None:
-    """Show what each provider has cost, and what only it found."""
+Since = Annotated[
+    str | None, typer.Option(metavar="DATE", help="Count from this UTC day on, such as 2026-12-01, 2026-12 or 7d.")
+]
+
+
+def usage(context: typer.Context, as_json: AsJson = False, since: Since = None) -> None:
+    """Show what each provider has cost, what only it found, and what is left of each budget."""
+    from searchweave.app.status import budgets_of
+    from searchweave.store.budgets import utc_day
     from searchweave.store.usage import summary
 
     console: Console = context.obj
-    budget = console.installation.settings.daily_budget_usd
-    data = summary(in_store(console, lambda backend: backend.usage()), budget)
+    first_day, budgets = since and _first_day(since), budgets_of(console.installation)
+    data = summary(in_store(console, lambda backend: backend.usage()), budgets, utc_day(time.time()), first_day)
     if as_json:
         console.say_json(data)
         return
@@ -45,9 +53,12 @@ def usage(context: typer.Context, as_json: AsJson = False) -> None:
         console.say_table(headings, rows, numeric=range(1, len(headings)))
         console.say(f"\nSince {data['since']}: {dollars(data['spend_usd'])}")
     else:
-        console.say("No provider has been called yet.")
-    allowance = "" if budget is None else f" of a budget of {dollars(budget)}"
-    console.say(f"Today (UTC): {dollars(data['today_usd'])}{allowance}")
+        console.say(f"No provider has been called {f'since {first_day}' if first_day else 'yet'}.")
+    budget = data["daily_budget_usd"]
+    console.say(f"Today (UTC): {dollars(data['today_usd'])}" + ("" if budget is None else f" of a budget of {dollars(budget)}"))
+    for each in data["budgets"]:
+        whose = f"{each['provider']}'s monthly" if each["provider"] else "the daily"
+        console.say(f"Left of {whose} budget of {dollars(each['budget_usd'])}: {dollars(each['left_usd'])}")
 
 
 def clear(context: typer.Context) -> None:
@@ -57,8 +68,6 @@ def clear(context: typer.Context) -> None:
 
 
 def in_store(console: Console, operation: Callable[[Backend], Result]) -> Result:
-    import time
-
     from searchweave.store.backend import StoreError
     from searchweave.store.store import Store
 
