@@ -31,8 +31,8 @@ def variables(settings):
 class Tools:
     """Calls through the SDK's client. A reply has `.text`, `.data` and `.is_error`."""
 
-    def __init__(self, client):
-        self.client = client
+    def __init__(self, client, app=None):
+        self.client, self.app = client, app
 
     async def call(self, tool, arguments):
         result = await self.client.call_tool(tool, arguments)
@@ -81,7 +81,7 @@ async def serving(client_options=None, now=None, **settings):
     now = now or ((lambda: NOON + loop.time()) if isinstance(loop, VirtualLoop) else time.time)
     app = App(Installation.load({**os.environ, **variables(settings)}), now)
     async with app, Client(build_server(Toolbox(app)), **(client_options or {})) as client:
-        yield Tools(client)
+        yield Tools(client, app)
 
 
 def cli(*arguments, stdin="", **settings):

@@ -1,6 +1,6 @@
 """Short ways to fill a store and to see what it holds."""
 
-from searchweave.store.backend import Limits, Reservation, Text
+from searchweave.store.backend import Charge, Limits, Text
 from tests.harness import NOON
 
 URL = "https://example.org/tides"
@@ -16,6 +16,6 @@ def held(store, names, now=NOON):
     return "".join(name for name in names if store.read(name.encode(), 0, 1, now))
 
 
-def reserve(store, name, amount, now=NOON, day=DAY):
-    reservation = Reservation(name, day, amount, now + 60)
-    return reservation if store.reserve(reservation, 100, now) else None
+def charge(store, amount, day=DAY, provider="exa", daily=100, monthly=None):
+    """Whether it was accepted."""
+    return store.charge(Charge(day, provider, amount, daily, monthly)) is None

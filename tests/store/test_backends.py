@@ -1,6 +1,7 @@
 """One suite for both stores, then what is particular to Redis."""
 
 import os
+import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -9,11 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from searchweave.store.backend import CHUNK_CHARS, MAX_ANSWER_BYTES, Limits, StoreError, Tally, Text
+from searchweave.store.backend import CHUNK_CHARS, MAX_ANSWER_BYTES, Charge, Limits, StoreError, Tally, Text
 from searchweave.store.redis import Redis
 from searchweave.store.sqlite import Sqlite
 from tests.harness import NOON, wait_until
-from tests.store.samples import DAY, HOUR, ROOMY, URL, held, reserve, text
+from tests.store.samples import DAY, HOUR, ROOMY, URL, charge, held, text
 
 
 @pytest.fixture(params=["sqlite", "redis"])
@@ -90,34 +91,63 @@ def test_answers_have_their_own_cap_and_neither_kind_evicts_the_other(store, mon
     assert [key for key in "abcd" if store.recall(key, NOON)] == ["b", "c", "d"]
 
 
-def test_parallel_reservations_never_overrun_the_budget(connect):
-    def reserve_many(worker):
+def test_parallel_charges_never_overrun_the_budget(connect):
+    def charge_many(worker):
         with connect() as store:
-            return sum(bool(reserve(store, f"{worker}-{number}", 3)) for number in range(20))
+            return sum(charge(store, 3) for _ in range(20))
 
     with ThreadPoolExecutor(4) as workers:
-        assert sum(workers.map(reserve_many, range(4))) == 33
+        assert sum(workers.map(charge_many, range(4))) == 33
 
 
-def test_a_reservation_counts_until_it_is_settled_or_expires_and_only_on_its_day(store):
-    first = reserve(store, "first", 60)
-    assert not reserve(store, "second", 41)
-    store.record([Tally(DAY, "exa", spend=20), Tally(DAY, "brave", spend=10)], [first])
-    assert not reserve(store, "third", 71)
-    assert reserve(store, "abandoned", 70)
-    assert reserve(store, "tomorrow", 100, day="2026-12-26")
-    assert not reserve(store, "early", 1, NOON + 59)
-    assert reserve(store, "late", 70, NOON + 60)
+def test_a_charge_is_spend_until_it_is_refunded_and_only_on_its_day(store):
+    assert (charge(store, 60), charge(store, 41, provider="brave")) == (True, False)
+    assert store.usage() == [Tally(DAY, "exa", spend=60)]
+    assert store.charge(Charge(DAY, "brave", 81, daily=100), [Tally(DAY, "exa", spend=-40)]) == "daily"
+    assert (charge(store, 80, provider="brave"), charge(store, 1)) == (True, False)
+    assert charge(store, 100, day="2026-12-26")
+    store.record([Tally(DAY, "exa", spend=-999)])
+    assert (charge(store, 21), charge(store, 20)) == (False, True)
+
+
+def test_a_monthly_budget_counts_one_provider_from_the_first_to_the_last_day(store):
+    days = ["2025-12-15", "2026-11-30", "2026-12-01", "2026-12-31", "2027-01-01"]
+    store.record([*(Tally(day, "exa", spend=10) for day in days), Tally(DAY, "brave", spend=50)])
+    assert store.charge(Charge(DAY, "exa", 11, monthly=30)) == "monthly"
+    assert store.charge(Charge(DAY, "exa", 10, daily=59, monthly=30)) == "daily"
+    assert store.charge(Charge(DAY, "exa", 10, daily=60, monthly=30)) is None
+
+
+def test_a_reservation_that_the_first_release_left_to_expire_counts_as_spent(store, path, request):
+    if isinstance(store, Redis):
+        request.getfixturevalue("database").zadd("searchweave:1:reservations", {f"{DAY} 70 left": 1})
+    else:
+        store.usage()
+        with closing(sqlite3.connect(path)) as database, database:
+            database.execute("INSERT INTO reservations VALUES ('left', ?, 70, 1)", [DAY])
+    store.sweep(NOON)
+    assert (charge(store, 31), charge(store, 30), charge(store, 100, day="2026-12-26")) == (False, True, True)
+
+
+def test_a_throttle_is_swapped_only_from_what_it_holds(store):
+    assert (store.throttle("key"), store.swap_throttle("key", "other", "first", NOON, NOON + HOUR)) == ("", False)
+    assert store.swap_throttle("key", "", "first", NOON, NOON + HOUR)
+    assert not store.swap_throttle("key", "", "second", NOON, NOON + HOUR)
+    store.clear()
+    assert (store.throttle("key"), store.throttle("another")) == ("first", "")
+    assert store.swap_throttle("key", "first", "second", NOON, NOON + 0.01)
+    store.sweep(NOON + 1)
+    wait_until(lambda: store.throttle("key") == "")
 
 
 def test_tallies_add_up_and_survive_a_clear(store):
     assert store.usage() == []
     store.save([text("a")], ROOMY, NOON)
     store.remember("key", b"answer", NOON, NOON + HOUR)
-    store.record([Tally(DAY, "exa", 1, 0, 300, 10**12, 4), Tally("2026-12-24", "exa", 1)], [])
-    store.record([Tally(DAY, "exa", 2, 1, 50, 1, 0), Tally(DAY, "brave", 1)], [])
+    store.record([Tally(DAY, "exa", 1, 0, 300, 10**12, 4), Tally("2026-12-24", "exa", 1)])
+    store.record([Tally(DAY, "exa", 2, 1, 50, 1, 0), Tally(DAY, "brave", 1)])
     store.clear()
-    assert (held(store, "a"), store.recall("key", NOON), reserve(store, "spent", 1)) == ("", None, None)
+    assert (held(store, "a"), store.recall("key", NOON), charge(store, 1)) == ("", None, False)
     expected = [Tally("2026-12-24", "exa", 1), Tally(DAY, "brave", 1), Tally(DAY, "exa", 3, 1, 350, 10**12 + 1, 4)]
     assert store.usage() == expected
     store.save([text("b")], Limits(2, 10), NOON)
@@ -141,8 +171,9 @@ def test_redis_keys_carry_a_version_and_other_keys_are_left_alone(database):
     with closing(Redis(database.url)) as store:
         store.save([text("a")], ROOMY, NOON)
         store.remember("key", b"answer", NOON, NOON + HOUR)
-        store.record([Tally(DAY, "exa", spend=1)], [])
-        assert reserve(store, "held", 1)
+        store.record([Tally(DAY, "exa", spend=1)])
+        assert charge(store, 1)
+        assert store.swap_throttle("key", "", "state", NOON, NOON + HOUR)
         assert [key for key in database.scan_iter() if not key.startswith(b"searchweave:1:")] == [
             b"searchweave:2:text:61"
         ]

@@ -9,11 +9,13 @@ from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 
+from searchweave.store import sqlite
 from searchweave.store.backend import Tally
+from searchweave.store.budgets import Budget
 from searchweave.store.ledger import Ledger
 from searchweave.store.sqlite import Sqlite
 from searchweave.store.store import Store
-from tests.harness import NOON, serving, wait_until
+from tests.harness import NOON, cli, in_virtual_time, serving, wait_until
 from tests.store.samples import DAY, HOUR, ROOMY, URL, text
 
 
@@ -120,22 +122,70 @@ async def test_with_a_budget_and_no_store_nothing_is_paid_for(exa, path):
     assert exa.requests == []
 
 
-async def test_spend_that_could_not_be_written_is_written_later_even_if_its_caller_has_gone(path):
-    now = NOON
-    store = Store(str(path), lambda: now)
-    ledger = Ledger(store, 1, lambda: now)
-    reservation = await ledger.reserve(0.9, 10)
+async def test_spend_that_could_not_be_written_is_written_with_the_next_charge(path):
+    store = Store(str(path), lambda: NOON)
+    ledger = Ledger(store, [Budget(1, "the budget")], lambda: NOON)
+    charge = await ledger.charge("exa", 0.9)
     with locked(path):
-        settling = asyncio.create_task(ledger.settle("exa", reservation, 0.25))
-        await asyncio.sleep(0)
-        settling.cancel()
-        await asyncio.to_thread(wait_until, lambda: store.trouble)
-        await asyncio.sleep(0.05)
-    now += 6
-    assert await ledger.reserve(0.75, 10)
-    assert await store.run(lambda backend: backend.usage()) == [Tally(DAY, "exa", spend=250_000)]
-    await ledger.writer.close()
+        await ledger.settle(charge, 0.25)
+    assert store.trouble
+    await ledger.charge("exa", 0.75)
+    assert await store.run(lambda backend: backend.usage()) == [Tally(DAY, "exa", spend=1_000_000)]
+    await ledger.close()
     await store.close()
+
+
+async def test_a_charge_outwaits_a_lock_that_other_work_gives_up_on(exa, path, monkeypatch):
+    monkeypatch.setattr(sqlite, "CHARGE_TIMEOUT_S", 60)
+    async with serving(daily_budget_usd=1) as tools:
+        await tools.search("first")
+        with locked(path):
+            searching = asyncio.create_task(tools.search("second"))
+            await asyncio.to_thread(wait_until, lambda: tools.app.store.trouble)
+        assert not (await searching).is_error
+    assert len(exa.requests) == 2
+
+
+async def test_setting_the_clock_back_does_not_prolong_the_rest_after_a_fault(exa, path):
+    now = NOON
+    async with serving(now=lambda: now) as tools:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("Dear diary," * 100)
+        assert not (await tools.fetch(URL, max_chars=100)).cursors
+        path.unlink()
+        now -= HOUR
+        assert (await tools.fetch(URL, max_chars=100)).cursors
+
+
+@pytest.mark.parametrize("deleted", ["store.db", "store.db*"])
+async def test_spend_after_the_file_is_deleted_goes_to_a_new_one(exa, path, deleted):
+    async with serving(daily_budget_usd=1) as one, serving(daily_budget_usd=1) as other:
+        await one.search("a"), await other.search("b")
+        for file in path.parent.glob(deleted):
+            file.unlink()
+        await one.search("c"), await other.search("d"), await one.search("e")
+    with closing(Sqlite(path)) as store:
+        assert sum(tally.spend for tally in store.usage()) == 21_000
+
+
+@pytest.mark.parametrize("fault", ["corrupt", "not a database"])
+def test_on_a_damaged_store_clearing_the_cache_says_what_to_do(path, fault):
+    with closing(Sqlite(path)) as store:
+        store.save([text("a")], ROOMY, NOON)
+    with FAULTS[fault][0](path):
+        refused = cli("cache", "clear")
+    assert refused.returncode == 1
+    assert str(path) in refused.stderr and "delete or move that file" in refused.stderr
+
+
+@in_virtual_time
+async def test_a_running_server_sweeps_expired_text_that_nobody_asks_for(path):
+    async with serving() as tools:
+        await tools.app.store.run(lambda backend: backend.save([text("a", "secret")], ROOMY, NOON))
+        await asyncio.sleep(HOUR - 1)
+        assert b"secret" in files_of(path)
+        await asyncio.sleep(32)
+        assert b"secret" not in files_of(path)
 
 
 async def test_cursors_are_read_from_a_locked_store_however_many_are_waiting(exa, path):

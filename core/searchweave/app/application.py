@@ -36,9 +36,11 @@ class App:
         self.store = Store(settings.store, now)
         self.cursors = Cursors(self.store, settings, now)
         runner = HookRunner(settings, self.proxies, f"searchweave/{installation.version}", installation.redactor, now)
-        attempt_s = settings.search_http_timeout_ms / 1000 if settings.search_http_timeout_ms else None
-        cache, ledger = AnswerCache(self.store, settings.reuse_ms / 1000, now), Ledger(self.store, budgets_of(installation), now)
-        self.dispatcher = Dispatcher(runner, cache, ledger, self.store, attempt_s, now)
+        cache, ledger = (
+            AnswerCache(self.store, settings.reuse_ms / 1000, now),
+            Ledger(self.store, budgets_of(installation), now),
+        )
+        self.dispatcher = Dispatcher(runner, cache, ledger, self.store, settings, now)
 
     async def __aenter__(self) -> Self:
         self._sweeper = asyncio.create_task(self.store.keep_swept())

@@ -103,7 +103,9 @@ def _verdict(each: InstalledProvider, outcome: Outcome[Any] | None, config: Conf
     if failure.kind == "skipped":
         return "skipped", failure.message
     origins = {name: each.provider.origin(name) for name in type(each.provider.settings).model_fields}
-    names_a_setting = any(name in failure.message for name in (variable(""), variable("", each.name), *origins.values()))
+    names_a_setting = any(
+        name in failure.message for name in (variable(""), variable("", each.name), *origins.values())
+    )
     remedy = _REMEDIES.get("" if names_a_setting else failure.kind, "").format(
         rate_limit=origins["rate_limit"],
         timeout=_origin(config, "search_http_timeout_ms"),

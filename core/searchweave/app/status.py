@@ -50,7 +50,9 @@ class Standing(NamedTuple):
     @classmethod
     def read(cls, backend: Backend, installation: Installation, now: float) -> "Standing":
         states = {
-            (each.provider, capability): ThrottleState.load(backend.throttle(throttle_key(each.provider, capability))).at(now)
+            (each.provider, capability): ThrottleState.load(
+                backend.throttle(throttle_key(each.provider, capability))
+            ).at(now)
             for each in installation.registry.installed
             for capability in each.capabilities
             if each.provider

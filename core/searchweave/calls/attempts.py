@@ -1,17 +1,19 @@
 """The attempts of one call: each admitted by the throttle, charged and run, and retried within the deadline."""
 
 import asyncio
+import math
 import random
 from contextlib import suppress
 from dataclasses import replace
 from typing import Generic
 
-from searchweave.calls.call import Response, clock
+from searchweave.calls.call import TIMER_RESOLUTION_S, Call, Response, clock
 from searchweave.calls.failures import Failure
 from searchweave.calls.gate import Gate
 from searchweave.calls.runner import HookRunner
 from searchweave.calls.sharing import SharedCall
 from searchweave.calls.throttle import Paused, Permit, Throttle
+from searchweave.config.settings import Settings
 from searchweave.contract.text import duration
 from searchweave.store.backend import Charge
 from searchweave.store.ledger import Ledger, OverBudget
@@ -23,17 +25,17 @@ NOTICEABLE_WAIT_S = 0.25
 
 
 class Attempts(Generic[Response]):
-    """`timeout_s`, if set, replaces the provider's own limit for one attempt."""
-
     def __init__(
-        self, shared: SharedCall[Response], throttle: Throttle, runner: HookRunner, ledger: Ledger, timeout_s: float | None
+        self, shared: SharedCall[Response], throttle: Throttle, runner: HookRunner, ledger: Ledger, settings: Settings
     ) -> None:
-        self._shared = shared
-        self._call = shared.call
+        self._shared: SharedCall[Response] = shared
+        self._call: Call[Response] = shared.call
         self._throttle = throttle
         self._runner = runner
         self._ledger = ledger
-        self._attempt_s = timeout_s or shared.call.estimate.timeout_s
+        self._attempt_s = (settings.search_http_timeout_ms or 0) / 1000 or shared.call.estimate.timeout_s
+        # A caller may set any deadline, so a provider that had less time than this is not blamed for missing it.
+        self._fair_s = min(self._attempt_s, (settings.request_timeout_ms or math.inf) / 1000 / 3)
         self._permit = Permit()
         self._started = 0.0
         self._is_counted = False
@@ -84,7 +86,7 @@ class Attempts(Generic[Response]):
         permit, attempts = None, shared.attempts
         try:
             with shared.waiting():
-                async with asyncio.timeout_at(shared.policy.deadline):
+                async with shared.time_limit():
                     if wait:
                         await asyncio.sleep(wait)
                     permit = await throttle.admit(shared, self._attempt_s)
@@ -97,20 +99,21 @@ class Attempts(Generic[Response]):
         except TimeoutError:
             return Failure.not_asked(shared.waited_s)
         except OverBudget as refusal:
-            return Failure("skipped", str(refusal))
+            return Failure("skipped", str(refusal), over_budget=True)
         finally:
             if permit:
                 throttle.release(permit, was_used=shared.attempts > attempts)
 
     async def _send(self, charge: Charge) -> tuple[Response, str] | Failure:
         shared, price = self._shared, self._call.estimate.cost_usd or 0
-        seconds = min(self._attempt_s, shared.policy.deadline - clock())
         self._started, waited_s = clock(), shared.waited_s
         shared.attempts += 1
         shared.cost_usd += price
         shared.is_sending = True
         try:
-            answer = await self._runner.run(self._call, seconds, Gate(shared, self._throttle, self._permit.turn))
+            answer = await self._runner.run(
+                self._call, self._attempt_s, Gate(shared, self._throttle, self._permit.turn)
+            )
         except asyncio.CancelledError:
             if shared.was_too_slow:  # A command ends before the request can time out.
                 message = f"no answer within {duration(clock() - self._started)}"
@@ -123,8 +126,10 @@ class Attempts(Generic[Response]):
             cost = price if answer[0].cost_usd is None else answer[0].cost_usd
         else:
             cost = price * answer.maybe_billed
-            if answer.kind == "timeout" and clock() >= shared.policy.deadline and shared.waited_s > busy_s:
-                answer = Failure.out_of_time(shared.waited_s)
+            if answer.kind == "timeout" and clock() + TIMER_RESOLUTION_S >= shared.policy.deadline:
+                was_held_up = shared.waited_s > busy_s and shared.attempts == 1
+                answer = Failure.out_of_time(shared.waited_s) if was_held_up else answer
+                answer = replace(answer, ran_out_of_time=was_held_up or busy_s < self._fair_s)
         shared.cost_usd += cost - price
         await self._ledger.settle(charge, cost)
         await self._tell_throttle(answer if isinstance(answer, Failure) else None, busy_s)
@@ -143,7 +148,7 @@ class Attempts(Generic[Response]):
 
     async def _count(self, failure: Failure) -> None:
         """A call counts against its provider once at most. When a local reader fails, the site is at fault."""
-        if self._is_counted or failure.kind == "skipped" or self._call.provider.is_local:
+        if self._is_counted or failure.kind == "skipped" or failure.ran_out_of_time or self._call.provider.is_local:
             return
         self._is_counted = True
         if failure.kind in ("rejected", "unreadable"):  # It answered, and the fault is not its own.

@@ -19,6 +19,8 @@ Response = TypeVar("Response", SearchResponse, FetchResponse)
 
 # A larger answer is turned into JSON and back on a thread, since that would hold up every other call.
 LARGE_CHARS = 500_000
+# An event loop may fire a timer this much too early.
+TIMER_RESOLUTION_S = 0.016
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ from searchweave.calls.runner import HookRunner
 from searchweave.calls.sharing import SharedCall
 from searchweave.calls.stored_state import StoredState, throttle_key
 from searchweave.calls.throttle import Paused, Throttle
+from searchweave.config.settings import Settings
 from searchweave.providers.discovery import UsableProvider
 from searchweave.providers.plugin import Capability
 from searchweave.store.ledger import Ledger
@@ -22,13 +23,11 @@ from searchweave.store.store import Store
 
 @dataclass
 class Dispatcher:
-    """`attempt_s`, if set, replaces each provider's own limit for one attempt."""
-
     runner: HookRunner
     cache: AnswerCache
     ledger: Ledger
     store: Store
-    attempt_s: float | None
+    settings: Settings
     now: Callable[[], float]
     _running: dict[tuple[str, bool], SharedCall[Any]] = field(default_factory=dict)
     _throttles: dict[tuple[UsableProvider, Capability], Throttle] = field(default_factory=dict)
@@ -40,24 +39,33 @@ class Dispatcher:
         if not shared or shared.task.done() or shared.task.cancelling():
             shared = self._running[key, call.request.fresh] = SharedCall(call, key, policy)
             shared.task = asyncio.create_task(self._run(shared))
-        elif policy.last_resort:
-            shared.policy = replace(shared.policy, last_resort=True)
-        return await shared.join()
+        try:
+            return await shared.join(policy)
+        except TimeoutError:
+            failure = (
+                Failure("timeout", "no answer before the deadline")
+                if shared.attempts
+                else Failure.not_asked(shared.waited_s)
+            )
+            return Outcome(call.provider.name, failure=failure)
 
     def time_owed(self, call: Call[Response]) -> float:
         """How long our own queues have held up a request that is now on its way."""
         shared = self._in_flight(call)
         return shared.waited_s if shared and shared.attempts and not shared.is_queued else 0
 
-    def abandoned(self, call: Call[Response], reason: str) -> Outcome[Response]:
+    def abandoned(self, call: Call[Response], reason: str, retryable: bool = False) -> Outcome[Response]:
         """The outcome for a caller that stops waiting. A request that is on its way will be billed."""
+        failure = Failure("skipped", reason, ran_out_of_time=retryable)
         if not (shared := self._in_flight(call)):
-            return Outcome(call.provider.name, failure=Failure("skipped", reason))
+            return Outcome(call.provider.name, failure=failure)
         if shared.is_queued and len(shared.callers) == 1:
             shared.task.cancel()  # At once, or its turn could come first.
         shared.was_too_slow |= shared.is_sending
-        so_far = f" (so far: {shared.last_failure.message})" if shared.last_failure else ""
-        failure = Failure("skipped", reason + so_far) if shared.attempts else Failure.not_asked(shared.waited_s)
+        if not shared.attempts:
+            failure = Failure.not_asked(shared.waited_s)
+        elif shared.last_failure:
+            failure = replace(failure, message=f"{reason} (so far: {shared.last_failure.message})")
         return Outcome(call.provider.name, failure=failure, cost_usd=shared.report_cost())
 
     def throttle(self, provider: UsableProvider, capability: Capability) -> Throttle:
@@ -100,7 +108,7 @@ class Dispatcher:
         call, name = shared.call, shared.call.provider.name
         throttle = self.throttle(call.provider, call.capability)
         try:
-            answer = await Attempts(shared, throttle, self.runner, self.ledger, self.attempt_s).run()
+            answer = await Attempts(shared, throttle, self.runner, self.ledger, self.settings).run()
         except Paused as pause:
             return Outcome(name, failure=Failure("skipped", str(pause)), paused=True)
         if shared.attempts:

@@ -36,22 +36,23 @@ class Failure:
     maybe_billed: bool = False  # The service may have done the work, though we have nothing to show for it.
     obstacle: Obstacle | None = None
     connected: bool = True
-    was_held_up: bool = False  # By our own queue, which is no fault of the provider's.
+    ran_out_of_time: bool = False  # Our time, so it is no fault of the provider's.
+    over_budget: bool = False
 
     @classmethod
     def not_asked(cls, waited_s: float) -> Failure:
         waited = f" after {duration(waited_s)} in the queue for its rate limit" if waited_s >= 0.1 else ""
-        return cls("skipped", f"not asked: too little time was left{waited}", was_held_up=True)
+        return cls("skipped", f"not asked: too little time was left{waited}", ran_out_of_time=True)
 
     @classmethod
     def out_of_time(cls, waited_s: float) -> Failure:
         message = f"the deadline passed, after {duration(waited_s)} in the queue for its rate limit"
-        return cls("skipped", message, was_held_up=True)
+        return cls("skipped", message, ran_out_of_time=True)
 
     @property
     def retryable(self) -> bool:
         is_passing_fault = self.kind == "bad_reply" and self.retry_after is not None
-        return is_passing_fault or self.was_held_up or self.kind in ("timeout", "network", "server", "rate_limit")
+        return is_passing_fault or self.ran_out_of_time or self.kind in ("timeout", "network", "server", "rate_limit")
 
 
 def classify(error: BaseException, base_url_origin: str, now: float) -> Failure:

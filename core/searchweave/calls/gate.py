@@ -1,14 +1,13 @@
-"""Counting each request that a plugin sends against the rate limit, with the attempt's clock stopped while it queues."""
+"""Counting each request that a plugin sends against the rate limit. The attempt's clock stops while one queues."""
 
 from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
-from searchweave.calls.call import clock
 from searchweave.calls.sharing import SharedCall
 from searchweave.calls.throttle import Throttle
 
@@ -32,18 +31,18 @@ class Gate:
         self._throttle = throttle
         self._turn = turn
         self._requests = 0
-        self._limit: asyncio.Timeout | None = None
+        self._is_closed = False
         self._one_at_a_time = asyncio.Lock()
 
     @asynccontextmanager
-    async def time_limit(self, seconds: float) -> AsyncIterator[asyncio.Timeout]:
-        """The requests that are made within pass through this gate."""
+    async def open_for(self, seconds: float) -> AsyncIterator[asyncio.Timeout]:
+        """The attempt's time limit. The requests that are made within it pass through this gate."""
         token = _gate.set(self)
         try:
-            async with asyncio.timeout(seconds) as self._limit:
-                yield self._limit
+            async with self._shared.time_limit(seconds) as limit:
+                yield limit
         finally:
-            self._limit = None
+            self._is_closed = True
             _gate.reset(token)
 
     async def let_through(self, request: httpx.Request) -> None:
@@ -58,19 +57,6 @@ class Gate:
             request.extensions["trace"] = trace
 
     async def _further_turn(self) -> float | None:
-        deadline = self._shared.policy.deadline
         async with self._one_at_a_time:
-            left_s = self._set_limit(deadline) - clock()
-            try:
-                with self._shared.waiting():
-                    return await self._throttle.further_turn(self._shared.policy)
-            finally:
-                self._set_limit(min(clock() + left_s, deadline))
-
-    def _set_limit(self, when: float) -> float:
-        """Returns when the attempt was to end. A plugin's own task may still send after it has."""
-        if not self._limit or self._limit.expired():
-            return when
-        earlier = self._limit.when() or when
-        self._limit.reschedule(when)
-        return earlier
+            with nullcontext() if self._is_closed else self._shared.waiting():  # A plugin's task may outlive its hook.
+                return await self._throttle.further_turn(self._shared.policy)

@@ -1,4 +1,4 @@
-"""The rules for rate limits and pauses, as pure functions of a state that processes share. Times are the wall clock's."""
+"""The rules for rate limits and pauses, as pure functions of a state that processes share, on the wall clock."""
 
 import json
 from collections.abc import Sequence
@@ -60,8 +60,13 @@ class ThrottleState(NamedTuple):
             return ThrottleState()
         if (shift := now - self.changed_at) >= 0:
             return self
-        times = {name: max(getattr(self, name) + shift, 0) for name in ("not_before", "paused_until", "probe_until")}
-        return self._replace(changed_at=now, sent=[time + shift for time in self.sent], **times)
+        return self._replace(
+            changed_at=now,
+            sent=[time + shift for time in self.sent],
+            not_before=self.not_before and self.not_before + shift,
+            paused_until=self.paused_until and self.paused_until + shift,
+            probe_until=self.probe_until and self.probe_until + shift,
+        )
 
     def is_open(self, now: float) -> bool:
         return not self.pause_s and self.not_before <= now

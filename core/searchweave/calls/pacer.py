@@ -4,7 +4,7 @@ import asyncio
 from collections import deque
 from contextlib import suppress
 
-from searchweave.calls.limits import ThrottleState, Rate
+from searchweave.calls.limits import Rate, ThrottleState
 from searchweave.calls.stored_state import StoredState
 
 # A request that leaves this long after its turn is counted from when it left.
@@ -21,7 +21,7 @@ class Pacer:
 
     async def take(self) -> float:
         """Wait for a turn, which is known by its time."""
-        self._queue.append(waiter := asyncio.get_running_loop().create_future())
+        self._queue.append(waiter := asyncio.Future[float]())
         if not self._server or self._server.done():
             self._server = asyncio.create_task(self._serve())
         return await waiter

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from searchweave.calls.call import LARGE_CHARS, Call, Response
+from searchweave.calls.call import LARGE_CHARS, Call, Response, clock
 from searchweave.calls.failures import Failure, classify
 from searchweave.calls.gate import Gate, before_request
 from searchweave.config.redaction import Redactor
@@ -53,8 +53,9 @@ class HookRunner:
         """The response and its JSON, or what went wrong."""
         provider = call.provider
         hook = getattr(provider.plugin.hooks, call.capability)
+        started = clock()
         try:
-            async with gate.time_limit(seconds) as limit:
+            async with gate.open_for(seconds) as limit:
                 http = self.client(provider)
                 response = await hook(
                     request=call.request,
@@ -70,7 +71,9 @@ class HookRunner:
             return await asyncio.to_thread(self._cleaned, response) if _is_large(response) else self._cleaned(response)
         except (Exception, SystemExit) as error:
             if limit.expired():
-                return Failure("timeout", f"timed out after {duration(seconds)}", maybe_billed=True)
+                return Failure(
+                    "timeout", f"timed out after {duration(min(seconds, clock() - started))}", maybe_billed=True
+                )
             return self.redacted(self._explained(error, call))
 
     def redacted(self, failure: Failure) -> Failure:

@@ -1,14 +1,18 @@
 """Identical calls share one task, which may outlive them all. Each cent of its cost is reported to one of them."""
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager
+import math
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic
+from typing import Any, Generic, NamedTuple
 
 from searchweave.calls.call import Call, CallPolicy, Outcome, Response, clock
 from searchweave.calls.failures import Failure
+
+# Callers whose deadlines are this close end together.
+SAME_DEADLINE_S = 0.1
 
 
 @dataclass(eq=False)
@@ -24,7 +28,7 @@ class Bill:
 
     def close(self) -> float:
         """The whole cost, with that of the requests on their way for which nobody else is waiting."""
-        left_behind = [shared for shared in self.calls if set(shared.callers) <= {self}]
+        left_behind = [shared for shared in self.calls if all(each.bill is self for each in shared.callers)]
         return self.reported_usd + sum(shared.take_unreported() for shared in left_behind)
 
 
@@ -41,13 +45,21 @@ def billed() -> Iterator[Bill]:
         _bill.reset(token)
 
 
+class Waiter(NamedTuple):
+    bill: Bill
+    deadline: float
+    patience: asyncio.Timeout
+
+
 @dataclass
 class SharedCall(Generic[Response]):
+    """Its policy is the first caller's, with the latest deadline of any."""
+
     call: Call[Response]
     key: str
     policy: CallPolicy
     task: "asyncio.Task[Outcome[Response]]" = field(init=False)
-    callers: list[Bill] = field(default_factory=list)
+    callers: list[Waiter] = field(default_factory=list)
     attempts: int = 0
     busy_s: float = 0
     last_failure: Failure | None = None
@@ -56,6 +68,8 @@ class SharedCall(Generic[Response]):
     was_too_slow: bool = False  # A caller stopped waiting for a request that was on its way.
     _waited_s: float = 0
     _waiting_since: float | None = None
+    _limit: asyncio.Timeout | None = None
+    _limit_ends: float = math.inf
     _reported_usd: float = 0
     _is_delivered: bool = False
 
@@ -69,15 +83,21 @@ class SharedCall(Generic[Response]):
         """The time that it has spent in our own queues, which is not the provider's slowness."""
         return self._waited_s + (0 if self._waiting_since is None else clock() - self._waiting_since)
 
-    async def join(self) -> Outcome[Response]:
-        """The first caller to get the outcome is told its cost. To the others it is a reused answer."""
-        bill = _bill.get(None) or Bill()
-        bill.calls.append(self)
-        self.callers.append(bill)
+    async def join(self, policy: CallPolicy) -> Outcome[Response]:
+        """The first caller to get the outcome is told its cost. To the others it is a reused answer.
+
+        Raises `TimeoutError` at this caller's deadline, if the call goes on for another.
+        """
+        waiter = Waiter(_bill.get(Bill()), policy.deadline, asyncio.timeout(None))
+        waiter.bill.calls.append(self)
+        self.callers.append(waiter)
         try:
-            outcome = await asyncio.shield(self.task)
+            async with waiter.patience:
+                if policy is not self.policy:
+                    self._accommodate(policy)
+                outcome = await asyncio.shield(self.task)
         finally:
-            self.callers.remove(bill)
+            self.callers.remove(waiter)
             if not self.callers and (self.is_queued or self.call.provider.is_local):  # Nothing has been paid for.
                 self.task.cancel()
         if self._is_delivered and outcome.response:
@@ -96,13 +116,41 @@ class SharedCall(Generic[Response]):
         self._reported_usd += cost
         return cost
 
+    @asynccontextmanager
+    async def time_limit(self, seconds: float = math.inf) -> AsyncIterator[asyncio.Timeout]:
+        """Ends at the deadline, or after `seconds`, not counting the time spent `waiting`."""
+        self._limit_ends = clock() + seconds
+        try:
+            async with asyncio.timeout_at(min(self._limit_ends, self.policy.deadline)) as self._limit:
+                yield self._limit
+        finally:
+            self._limit = None
+
     @contextmanager
     def waiting(self) -> Iterator[None]:
         """A wait in our own queue. Unless an attempt has begun, the call is dropped if all its callers leave."""
         if not (self.callers or self.is_sending):
             raise asyncio.CancelledError
-        self._waiting_since = clock()
+        self._waiting_since = since = clock()
+        self._move_limit()
         try:
             yield
         finally:
             self._waited_s, self._waiting_since = self.waited_s, None
+            self._limit_ends += clock() - since
+            self._move_limit()
+
+    def _accommodate(self, policy: CallPolicy) -> None:
+        if policy.last_resort:
+            self.policy = replace(self.policy, last_resort=True)
+        if policy.deadline > self.policy.deadline + SAME_DEADLINE_S:
+            self.policy = replace(self.policy, deadline=policy.deadline)
+            self._move_limit()
+        for _, deadline, patience in self.callers:
+            if deadline < self.policy.deadline - SAME_DEADLINE_S and patience.when() is None:
+                patience.reschedule(deadline)
+
+    def _move_limit(self) -> None:
+        if self._limit and not self._limit.expired():
+            ends = self._limit_ends if self._waiting_since is None else math.inf
+            self._limit.reschedule(min(ends, self.policy.deadline))

@@ -4,13 +4,11 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
-from searchweave.calls.call import Call, CallPolicy, Outcome, Response, clock
+from searchweave.calls.call import TIMER_RESOLUTION_S, Call, CallPolicy, Outcome, Response, clock
 from searchweave.calls.dispatcher import Dispatcher
 from searchweave.contract.text import duration
 
 Progress = Callable[[str], Awaitable[None]]
-
-TIMER_RESOLUTION_S = 0.001
 
 
 async def no_progress(message: str) -> None:
@@ -27,7 +25,7 @@ async def all_at_once(
 ) -> list[Outcome[Response]]:
     """Once one outcome suffices, the others get `straggler_s` more. A call that is slow by design is waited for.
 
-    A request that is on its way by then also gets back the time that it spent in our queue. One still queued is dropped.
+    A request that is on its way by then also gets back the time that it spent in our queue. A queued one is dropped.
     """
     pending = {asyncio.create_task(dispatcher.call(call, policy)): call for call in calls}
     outcomes: dict[Call[Response], Outcome[Response]] = {}
@@ -106,6 +104,6 @@ async def _unless_given_up(
     task = asyncio.create_task(dispatcher.call(call, policy))
     try:
         await asyncio.wait([task, give_up], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
-        return task.result() if task.done() else dispatcher.abandoned(call, give_up.result())
+        return task.result() if task.done() else dispatcher.abandoned(call, give_up.result(), retryable=True)
     finally:
         task.cancel()

@@ -27,12 +27,12 @@ def run_async(work: Coroutine[None, None, Result]) -> Result:
 
 
 async def _until_signalled(work: Coroutine[None, None, Result]) -> Result:
-    """A signal cancels the work, which then records its spend and closes its plugins. The process ends as it would have."""
+    """A signal takes effect only once the cancelled work has recorded its spend and closed its plugins."""
     import asyncio
 
     from searchweave.server.ending import exit_within
 
-    task, received = asyncio.ensure_future(work), []
+    task, received = asyncio.ensure_future(work), list[int]()
 
     def stop(number: int, frame: object) -> None:
         exit_within(0 if received else STOP_S, 128 + number)

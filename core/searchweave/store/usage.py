@@ -17,7 +17,12 @@ def summary(tallies: Sequence[Tally], budgets: Sequence[Budget], today: str, sin
         "today_usd": sum(tally.spend for tally in tallies if tally.day == today) / MICRO,
         "daily_budget_usd": next((budget.usd for budget in budgets if budget.period == "daily"), None),
         "budgets": [
-            {"provider": each.provider, "period": each.period, "budget_usd": each.usd, "left_usd": each.left_usd(tallies, today)}
+            {
+                "provider": each.provider,
+                "period": each.period,
+                "budget_usd": each.usd,
+                "left_usd": each.left_usd(tallies, today),
+            }
             for each in budgets
         ],
         "providers": [_of_provider(name, [tally for tally in wanted if tally.provider == name]) for name in names],

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
 from searchweave.cli.commands.options import AsJson
 from searchweave.cli.console import Console
-from searchweave.contract.errors import ExpectedError
+from searchweave.contract.errors import ExpectedError, UsageError
 from searchweave.contract.text import dollars
 
 if TYPE_CHECKING:
@@ -55,7 +56,9 @@ def usage(context: typer.Context, as_json: AsJson = False, since: Since = None) 
     else:
         console.say(f"No provider has been called {f'since {first_day}' if first_day else 'yet'}.")
     budget = data["daily_budget_usd"]
-    console.say(f"Today (UTC): {dollars(data['today_usd'])}" + ("" if budget is None else f" of a budget of {dollars(budget)}"))
+    console.say(
+        f"Today (UTC): {dollars(data['today_usd'])}" + ("" if budget is None else f" of a budget of {dollars(budget)}")
+    )
     for each in data["budgets"]:
         whose = f"{each['provider']}'s monthly" if each["provider"] else "the daily"
         console.say(f"Left of {whose} budget of {dollars(each['budget_usd'])}: {dollars(each['left_usd'])}")
@@ -65,6 +68,15 @@ def clear(context: typer.Context) -> None:
     """Delete saved text and reusable answers. The spend record stays."""
     in_store(context.obj, lambda backend: backend.clear())
     context.obj.say("Saved text and reusable answers were deleted.")
+
+
+def _first_day(typed: str) -> str:
+    from searchweave.search.dates import parse_period
+
+    try:
+        return parse_period(typed, datetime.now(UTC))[0].isoformat()
+    except ValueError as error:
+        raise UsageError(f"--since: {error}") from None
 
 
 def in_store(console: Console, operation: Callable[[Backend], Result]) -> Result:
