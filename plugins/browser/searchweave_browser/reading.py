@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import urldefrag
 
 from searchweave import FetchRequest, FetchResponse, Host, ProviderError
 from searchweave_browser.guard import Guard
@@ -20,7 +21,7 @@ async def read(
         except NotLoaded as failure:
             # The browser knows only that its proxy failed. The guard knows why.
             raise guard.failure_of(failure.url) or ProviderError("unreadable", str(failure)) from None
-    response = await convert(page.url, "text/html; charset=utf-8", page.html.encode(errors="replace"))
+    response = await convert(urldefrag(page.url).url, "text/html; charset=utf-8", page.html.encode(errors="replace"))
     notes = []
     if (host := Host.of(page.url).name) != Host.of(request.url).name:
         notes.append(f"redirected to {host}")
@@ -30,4 +31,4 @@ async def read(
         notes.append(f"a part of the page was {guard.refusals[0]}")
     # The scripts have run, so a short text is all that there is.
     obstacle = None if response.obstacle == "needs_scripts" else response.obstacle
-    return response.model_copy(update={"notes": [*notes, *response.notes], "obstacle": obstacle})
+    return response.model_copy(update={"url": page.url, "notes": [*notes, *response.notes], "obstacle": obstacle})

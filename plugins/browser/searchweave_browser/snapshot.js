@@ -1,6 +1,7 @@
 // The page as it is shown, as plain HTML: with its shadow DOM and its own frames in place, and without its code.
 (() => {
   const LEFT_OUT = "style, noscript, template, meta[http-equiv], script:not([type*='ld+json'], [type^='math/'])";
+  const PERMALINK = ":is(h1, h2, h3, h4, h5, h6)[id] > a[href^='#']";
   const inert = document.implementation.createHTMLDocument(); // Nothing in it loads or runs.
 
   const shownChildren = (node) => {
@@ -20,6 +21,8 @@
     if (node.matches("slot")) return children;
     const copy = node.matches("frameset") ? inert.createElement("div") : inert.importNode(node);
     if (node.ownerDocument !== document && node.matches("a[href]")) copy.setAttribute("href", node.href);
+    // On a hash-routed site, a heading's link to itself would pass for a link to another page.
+    if (node.matches(PERMALINK)) copy.setAttribute("href", "#");
     for (const child of children) copy.append(child);
     return [isCustomBlock(node) ? wrapped("div", [copy]) : copy];
   };

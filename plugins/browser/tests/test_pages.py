@@ -68,10 +68,15 @@ async def test_the_page_is_read_as_it_is_shown(read, site, make_site):
 
 
 async def test_redirects_and_hash_routes_are_followed_to_their_end(read, site):
+    body = f"{INTRO}<h2 id=brest><a href='#/brest?id=brest'>Brest</a></h2><p>See also <a href='#/cork'>Cork</a>.</p>"
     site.files["/older"] = f"<meta http-equiv=Refresh content='1; URL=/old#/brest'>{INTRO}"
     site.files["/old"] = "<script>location.replace('/docs/' + location.hash)</script>"
-    site.files["/docs/"] = shell(f"onhashchange = () => show('{TEXT}' + location.hash); location.hash += '/today'")
+    site.files["/docs/"] = shell(
+        f"onhashchange = () => show('{TEXT}' + location.hash); location.hash += '/today'", body
+    )
     response = await read("/older")
+    assert "## Brest\n" in response.content
+    assert response.links == {f"{site.url}/docs/#/cork": "Cork"}
     assert response.url == f"{site.url}/docs/#/brest/today"
     assert response.content.endswith(f"{TEXT}#/brest/today")
 
