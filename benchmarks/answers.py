@@ -13,6 +13,7 @@ import itertools
 import json
 import re
 import sys
+import unicodedata
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import mean
@@ -28,7 +29,8 @@ ROUNDS = 5
 
 
 def words(text):
-    return re.findall(r"[^\W_]+", text.lower())
+    """Without case or accents."""
+    return re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.lower())))
 
 
 def provider_texts(question, mix):
@@ -50,7 +52,7 @@ def first_mention(answer, reply, titles, snippets):
         list(re.finditer(r"[^\W_]+", re.sub(r"https?://\S+", lambda url: " " * len(url[0]), reply))),
         words(answer),
     )
-    shown = [token[0].lower() for token in tokens]
+    shown = ["".join(words(token[0])) for token in tokens]
     for start in range(len(shown)):
         end = start + len(wanted)
         if shown[start:end] == wanted:

@@ -16,7 +16,8 @@ from pathlib import Path
 from statistics import mean
 
 from searchweave import Hit
-from searchweave.pages.passages import Passages
+from searchweave.pages.page import Page
+from searchweave.pages.views import View, show
 from searchweave.pages.walls import detect_wall
 from searchweave.search.identity import page_key
 from searchweave.search.merge import merge
@@ -83,12 +84,12 @@ def holds(text, answers):
 
 
 def passages(data):
-    for name, label, target in (("squad", "SQuAD", 0.87), ("drcd", "DRCD", 0.97)):
+    for name, label, target in (("squad", "SQuAD", 0.88), ("drcd", "DRCD", 0.98)):
         pages = {page["id"]: page["text"] for page in rows(data / f"pages-{name}.jsonl")}
         asked, head = [], []
         for question in rows(data / f"questions-{name}.jsonl"):
             text = pages[question["page"]]
-            shown, _ = Passages(text, question["question"]).select(BUDGET_CHARS)
+            shown = show(Page("", "", "", text), View(query=question["question"])).page.excerpt(BUDGET_CHARS).content
             assert len(shown) <= BUDGET_CHARS
             asked.append(holds(shown, question["answers"]))
             head.append(holds(text[:BUDGET_CHARS], question["answers"]))

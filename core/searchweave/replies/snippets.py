@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from searchweave.contract.text import clip
+from searchweave.pages.places import letters
 from searchweave.replies.noise import without_noise
 from searchweave.replies.parts import label
 
@@ -14,8 +15,9 @@ LEAST_SECOND_CHARS, SECOND_SHARE = 80, 0.4
 def as_prose(excerpt: str, title: str, room: int) -> str:
     """One line without markup or menus. Only as much is cleaned as could fill the room."""
     text = without_noise(excerpt[: 600 + 2 * room])
-    if title and text.startswith(f"{title}\n"):  # It is already on the line above.
-        text = text.removeprefix(title).lstrip(" \n.…") or text
+    # The title is already on the line above, and a page often has it again as a heading.
+    lines, said = text.split("\n"), letters(title)
+    text = " ".join(line for line in lines if len(line) > len(title) + 10 or not 9 < len(letters(line)) or letters(line) not in said) or text
     return label(text + "…" * (len(excerpt) > 600 + 2 * room), 2 * room)
 
 
@@ -29,7 +31,7 @@ def wordings(excerpts: Iterable[tuple[str, str]], query: str, room: int) -> list
     lead_room = min(len(lead), room - int(room * SECOND_SHARE))
     for provider, text in others:
         second_room = room - lead_room - len(provider) - 2
-        if provider != leader and second_room >= LEAST_SECOND_CHARS and _adds(text[:second_room], lead[:room], wanted):
+        if provider != leader and second_room >= LEAST_SECOND_CHARS and _adds(text[:second_room], lead[:room], lead_room, wanted):
             second = clip(text, second_room)
             return [clip(lead, room - len(second) - len(provider) - 2), f"{provider}: {second}"]
     return [clip(lead, room)] if room > 1 else []
@@ -46,6 +48,9 @@ def _usefulness(shown: str, wanted: set[str]) -> float:
     return (early + anywhere) / max(len(wanted), 1) - shown.count("…") / 10 + min(len(shown), 150) / 1000
 
 
-def _adds(text: str, lead: str, wanted: set[str]) -> bool:
-    own = _words(text) - wanted
-    return len(own - _words(lead)) > len(own) / 2
+def _adds(text: str, lead: str, kept: int, wanted: set[str]) -> bool:
+    """Whether a text is mostly new words, and clearly nearer the query than the end of the lead that it would cut."""
+    own, displaced = _words(text), _words(lead[kept:])
+    is_new = len(own - wanted - _words(lead)) > len(own - wanted) / 2
+    costs_little = min(len(text), len(lead) - kept) <= LEAST_SECOND_CHARS // 2
+    return is_new and (costs_little or len(own & wanted) >= len(displaced & wanted) + 2)
