@@ -80,7 +80,7 @@ async def launched(command, variables):
     with new_user(variables) as environment, tempfile.TemporaryFile() as log:
         started, pipe = time.perf_counter(), asyncio.subprocess.PIPE
         process = await asyncio.create_subprocess_exec(
-            *command, stdin=pipe, stdout=pipe, stderr=log, env=environment, cwd=ROOT, limit=MIB
+            *command, stdin=pipe, stdout=pipe, stderr=log, env=environment, cwd=ROOT, limit=64 * MIB
         )
         client = Client(process)
         listening = asyncio.create_task(client.listen(log))

@@ -52,8 +52,12 @@ def names_of(page):
     """Each defined name as a programmer would ask for it, with its signature."""
     for element in page.xpath(DEFINITIONS):
         if element.tag == "dt" and not element.xpath(".//*[@class='varname']"):
-            name = ".".join(element.get("id").split(".")[-2:])
-            name = name if element.xpath("string(.//*[contains(@class, 'sig-name')])").endswith(name.split(".")[-1]) else ""
+            name = ".".join(element.get("id").removeprefix("c.").split(".")[-2:])
+            name = (
+                name
+                if element.xpath("string(.//*[contains(@class, 'sig-name')])").endswith(name.split(".")[-1])
+                else ""
+            )
         else:
             name = element.xpath("string(.//code)").removeprefix("new ").partition("(")[0]
         if re.fullmatch(r"[A-Za-z_][\w.]*", name):
@@ -74,7 +78,8 @@ def long_pages(folder):
 
 async def content_of(client, url, **arguments):
     answer = await client.call("fetch", url=url, **arguments)
-    return "" if answer.is_error else json.loads(answer.text)["pages"][0]["content"]
+    assert not answer.is_error, answer.text
+    return json.loads(answer.text)["pages"][0]["content"]
 
 
 async def opens_anchor(client, url, name, element):
@@ -93,7 +98,9 @@ async def outline_entries_open(client, url, rng):
         (page,) = json.loads((await client.call("fetch", url=url + fragment, max_chars=300)).text)["pages"]
         # Titles repeat, so the section is also told by how many of that title come before it.
         earlier = re.findall(r"(?m)^#+ (.*)", re.sub(r"(?ms)^(`{3,}).*?^\1", "", whole[: page["pagination"]["offset"]]))
-        is_right_one = [letters(each) for each in earlier].count(letters(title)) == [letters(each) for each, _ in entries[:index]].count(letters(title))
+        is_right_one = [letters(each) for each in earlier].count(letters(title)) == [
+            letters(each) for each, _ in entries[:index]
+        ].count(letters(title))
         opened.append((f"{url}{fragment}", is_right_one and letters(page["content"]).startswith(letters(title)[:40])))
     return opened
 
@@ -115,27 +122,52 @@ async def rows(folder, samples, rng, show_misses):
             names.setdefault((path, name), []).append(signature)
 
     def serve(request):
-        return Reply((folder / unquote(request.path[1:])).read_bytes(), headers={"Content-Type": "text/html; charset=utf-8"})
+        return Reply(
+            (folder / unquote(request.path[1:])).read_bytes(), headers={"Content-Type": "text/html; charset=utf-8"}
+        )
 
     with StandIn(serve) as site, Exa() as exa:
-        settings = {"PRIVATE_HOSTS": f"127.0.0.1:{site.port}", "OUTPUT": "json", "MAX_REPLY_BYTES": "9000000", "DISABLE": "browser"}
+        settings = {
+            "PRIVATE_HOSTS": f"127.0.0.1:{site.port}",
+            "OUTPUT": "json",
+            "MAX_REPLY_BYTES": "9000000",
+            "DISABLE": "browser",
+        }
         variables = {f"SEARCHWEAVE_{name}": value for name, value in settings.items()}
-        async with launched(SEARCHWEAVE, variables) as direct, launched(SEARCHWEAVE, variables | exa.environment | {"SEARCHWEAVE_DISABLE": "direct,browser"}) as remote:
+        async with (
+            launched(SEARCHWEAVE, variables) as direct,
+            launched(SEARCHWEAVE, variables | exa.environment | {"SEARCHWEAVE_DISABLE": "direct,browser"}) as remote,
+        ):
             chosen = islice((each for each in rng.sample(anchors, len(anchors)) if text_from(each[2])), samples)
-            trials = [(f"{path}#{name}", await opens_anchor(direct, f"{site.url}/{path}", name, element)) for path, name, element in chosen]
+            trials = [
+                (f"{path}#{name}", await opens_anchor(direct, f"{site.url}/{path}", name, element))
+                for path, name, element in chosen
+            ]
             yield row(f"{folder}: anchors that open within 500 characters", trials, 0.98, show_misses)
 
             async def as_markdown(path):
-                exa.pages[url := f"https://manual.test/{path}"] = await content_of(direct, f"{site.url}/{path}", max_chars=10**7)
+                exa.pages[url := f"https://manual.test/{path}"] = await content_of(
+                    direct, f"{site.url}/{path}", max_chars=10**7
+                )
                 return url
 
-            asked, outlined = rng.sample(sorted(names), min(samples, len(names))), rng.sample(sorted(pages), min(samples // 8, len(pages)))
+            asked, outlined = (
+                rng.sample(sorted(names), min(samples, len(names))),
+                rng.sample(sorted(pages), min(samples // 8, len(pages))),
+            )
             for reader, client in (("direct", direct), ("Markdown only", remote)):
-                urls = {path: f"{site.url}/{path}" if client is direct else await as_markdown(path) for path in {*outlined, *(path for path, _ in asked)}}
+                urls = {
+                    path: f"{site.url}/{path}" if client is direct else await as_markdown(path)
+                    for path in {*outlined, *(path for path, _ in asked)}
+                }
                 trials = []
                 for path, name in asked:
                     content = await content_of(client, urls[path], query=name)
-                    shown = letters(content if content == await content_of(client, urls[path]) else re.sub(r"(?m)^\[…\].*", "", content[:3000]))
+                    shown = letters(
+                        content
+                        if content == await content_of(client, urls[path])
+                        else re.sub(r"(?m)^\[…\].*", "", content[:3000])
+                    )
                     trials.append((f"{path} {name}", any(signature in shown for signature in names[path, name])))
                 if trials:
                     yield row(f"{folder}: definitions within 3,000 characters, {reader}", trials, 0.95, show_misses)

@@ -25,6 +25,14 @@ SHORT, SMALL, LARGE = 50_000, 1_000_000, 10_000_000
 QUERY = "when does the harbour gate close"
 ANSWER = "The harbour gate will close two hours after high water."
 ABOUT_THE_SAME = 1.5
+CURSOR = re.compile(r'fetch\(cursor="([\w-]+)"\)')
+CODE_URL = "https://example.org/code"
+VIEWS = {
+    "a query": {"query": QUERY},
+    "find": {"find": "harbour GATE"},
+    "the outline": {"view": "outline"},
+    "the links": {"view": "links"},
+}
 
 
 def page(chars):
@@ -36,7 +44,8 @@ def page(chars):
     paragraphs, length = [], 0
     while length < chars:
         sentences = (" ".join(next(drawn) for _ in range(pick.randint(8, 24))).capitalize() for _ in range(5))
-        paragraphs.append(". ".join(sentences) + ".")
+        heading = f"## {next(drawn)} {len(paragraphs)}\n\n" * (len(paragraphs) % 8 == 0)
+        paragraphs.append(f"{heading}{'. '.join(sentences)}. [More](/{len(paragraphs)})")
         length += len(paragraphs[-1]) + 2
     paragraphs.insert(len(paragraphs) * 9 // 10, ANSWER)
     return "\n\n".join(paragraphs)[: chars - 1] + "."
@@ -49,9 +58,9 @@ def url_of(chars):
 def prepared_stand_in():
     """With its replies made in advance, so that making them is not timed."""
     deepseek, bodies = DeepSeek(), {}
-    for chars in (SHORT, SMALL, LARGE):
-        url = url_of(chars)
-        deepseek.pages[url] = page(chars)
+    deepseek.pages |= {url_of(chars): page(chars) for chars in (SHORT, SMALL, LARGE)}
+    deepseek.pages[CODE_URL] = f"```\n{deepseek.pages[url_of(SMALL)]}\n```"
+    for url in deepseek.pages:
         asked = Request("POST", "/v1/tools/fetch", {"authorization": f"Bearer {KEY}"}, json.dumps({"url": url}))
         bodies[url] = json.dumps(deepseek.respond(asked).body).encode()
     deepseek.respond = lambda request: Reply(bodies[request.json["url"]])
@@ -64,7 +73,8 @@ def peak_mib(client):
 
 async def fetch(client, chars, **arguments):
     answer = await client.call("fetch", url=url_of(chars), provider="deepseek", **arguments)
-    if f"of {chars:,}" not in answer.text or ("query" in arguments and ANSWER not in answer.text):
+    expected = {"outline": " chars) #", "links": "[More](https://", None: ANSWER if arguments else f"of {chars:,}"}
+    if expected[arguments.get("view")] not in answer.text:
         raise RuntimeError(f"this is not what was asked for:\n{answer.text}")
     return answer
 
@@ -92,7 +102,7 @@ async def cursor_row(variables, rounds):
     async def read_ms(chars):
         """The median read on the way to the end of the page."""
         answer, times = await fetch(client, chars), []
-        while cursor := re.search(r'fetch\(cursor="([\w-]+)"\)', answer.text):
+        while cursor := CURSOR.search(answer.text):
             answer = await client.call("fetch", cursor=cursor[1])
             times.append(answer.seconds * 1000)
         if f"-{chars:,} of {chars:,}" not in answer.text:
@@ -104,11 +114,31 @@ async def cursor_row(variables, rounds):
     return Row.at_most(ABOUT_THE_SAME, "Cursor read in 10 MB: time", large, small, "ms", "1 MB")
 
 
+async def stall_row(measure, variables, rounds, url, **arguments):
+    """The slowest of the calls that are made one after another while a saved page is being searched."""
+
+    async def slowest_ms():
+        working, times = asyncio.create_task(client.call("fetch", cursor=cursor, max_chars=50_000, **arguments)), []
+        while not working.done():
+            times.append((await client.call("status")).seconds * 1000)
+            await asyncio.sleep(0.01)
+        assert not working.result().is_error, working.result().text
+        return max(times)
+
+    async with launched(SEARCHWEAVE, variables) as client:
+        cursor = CURSOR.search((await client.call("fetch", url=url, provider="deepseek")).text)[1]
+        (slowest,) = await interleaved(min(rounds, 3), slowest_ms)
+    return Row.at_most(1, f"Slowest other call during {measure}", slowest, 100, "ms", "limit")
+
+
 async def rows(variables, rounds):
-    for measure, arguments in {"Fetch of 10 MB": {}, "Fetch of 10 MB with a query": {"query": QUERY}}.items():
-        for row in await fetch_rows(measure, variables, rounds, **arguments):
+    for measure, arguments in {"no view": {}, **VIEWS}.items():
+        for row in await fetch_rows(f"Fetch of 10 MB with {measure}", variables, rounds, **arguments):
             yield row
     yield await cursor_row(variables, rounds)
+    for measure, arguments in VIEWS.items():
+        yield await stall_row(f"{measure} in 10 MB", variables, rounds, url_of(LARGE), **arguments)
+    yield await stall_row("a query in 1 MB of code", variables, rounds, CODE_URL, query=QUERY)
 
 
 def main():

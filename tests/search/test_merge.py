@@ -128,7 +128,7 @@ async def test_a_reply_that_breaks_off_was_paid_for(exa):
 
 
 async def test_a_refused_key_is_an_error_only_when_nobody_else_answers(exa, deepseek):
-    async with serving(EXA_API_KEY="wrong", DEEPSEEK_API_KEY="wrong-abcd") as tools:
+    async with serving(store="memory", EXA_API_KEY="wrong", DEEPSEEK_API_KEY="wrong-abcd") as tools:
         failed = await tools.search()
     assert failed.is_error
     assert all(f"check {name}_API_KEY" in failed.text for name in ("EXA", "DEEPSEEK"))

@@ -1,7 +1,7 @@
 """Finding where a page defines a name, such as `fs.rename` or `max_connections`, among the places that mention it."""
 
 import re
-from bisect import bisect_right
+from typing import NamedTuple, Self
 
 from searchweave.pages import markdown
 from searchweave.pages.places import PageMap, letters
@@ -11,7 +11,7 @@ LINE_CHARS = 300
 _NAME = re.compile(r"([-$@]{0,2}\w[\w$-]*(?:(?:\.|::|#|->)[\w$-]+)*)(?:\(\))?")
 _SEPARATOR = re.compile(r"\.prototype\.|\.|::|#|->")
 _MARKUP = re.compile(r"\]\([^()\n]*\)|[`*\[\]\\]")
-_LEAD = re.compile(r"[\s#>|:+•]*(?:- +)?(?:[A-Z\d]{1,3}(?:\.\d+)*\.\s+|\d+(?:\.\d+)+\s+)?")
+_LEAD = re.compile(r"^[\s#>|:+•]*(?:- +)?(?:[A-Z\d]{1,3}(?:\.\d+)*\.\s+|\d+(?:\.\d+)+\s+)?")
 _QUALIFIER = re.compile(r"(?<![\w$])(?:[\w$]+(?:\.|::|#|->))*$")
 _KEYWORD = re.compile(r"(?i)\b(def|class|fn|func|function|struct|interface|enum|type|trait|const|define|macro)\b")
 
@@ -27,65 +27,79 @@ def definition_of(query: str, page: PageMap) -> int | None:
     best, best_score = None, 0.0
     for found in markdown.in_windows(pattern, page.text):
         start = page.text.rfind("\n", max(found.start() - LINE_CHARS, 0), found.start()) + 1
-        if (start or found.start() < LINE_CHARS) and (
-            score := _score(parts, found, start, start in headings, page)
-        ) > best_score:
-            best, best_score = start, score
+        if mention := (start or found.start() < LINE_CHARS) and _Mention.of(found, start):
+            score = _score(parts, mention, start, start in headings, page)
+            best, best_score = (start, score) if score > best_score else (best, best_score)
     return best
 
 
-def _score(parts: list[str], found: re.Match[str], start: int, is_heading: bool, page: PageMap) -> float:
+class _Mention(NamedTuple):
+    """A line that has the last part of the name, without its markup."""
+
+    words_before: str
+    name: str  # As it is written there, with any qualifier.
+    after: str
+    in_link: bool
+
+    @classmethod
+    def of(cls, found: re.Match[str], line_start: int) -> Self | None:
+        """None if the line cannot be a definition: the name comes late, or in a list of parameters."""
+        raw_before = found.string[line_start : found.start()]
+        raw_after = found.string[found.end() : found.end() + LINE_CHARS].partition("\n")[0]
+        before = _LEAD.sub("", _MARKUP.sub("", raw_before), count=1)
+        qualifier = _QUALIFIER.search(before)
+        if not qualifier:  # The end of a longer word.
+            return None
+        words_before = before[: qualifier.start()]
+        if len(words_before.split()) > 4 or re.search(r"[=,]|\((?!\*?$)|\w ?\($|\w-$", words_before):
+            return None
+        name = ".".join(_SEPARATOR.split(qualifier[0] + found[0].replace("\\", "")))
+        in_link = raw_before.count("[") > raw_before.count("]") and "](" in raw_after
+        return cls(words_before, name, _MARKUP.sub("", raw_after).strip(" ¶#"), in_link)
+
+    @property
+    def is_signature(self) -> bool:
+        return self.after.startswith(("(", "<", ")("))
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether the name is the subject of its line, and not a word in a sentence."""
+        return self.is_signature or not self.after or self.after[0] in ":=|{–—-"
+
+    @property
+    def is_declared(self) -> bool:
+        return self.stands_alone and bool(_KEYWORD.search(self.words_before))
+
+
+def _score(parts: list[str], mention: _Mention, start: int, is_heading: bool, page: PageMap) -> float:
     """How much this mention, in the line that begins at `start`, looks like the definition. 0 is not at all."""
-    raw_before = page.text[start : found.start()]
-    before = _MARKUP.sub("", raw_before)
-    after = _MARKUP.sub("", page.text[found.end() : found.end() + LINE_CHARS].partition("\n")[0]).strip(" ¶#")
-    lead, qualifier = _LEAD.match(before), _QUALIFIER.search(before)
-    assert lead and qualifier
-    words_before = before[lead.end() : qualifier.start()]
-    if len(words_before.split()) > 4 or re.search(r"[(=,]|\w[-_]$", words_before):
-        return 0
-
-    wanted, written = (
-        ".".join(["", *parts]).lower(),
-        ".".join(["", *_SEPARATOR.split(qualifier[0] + parts[-1])]).lower(),
-    )
-    anchors = [name for offset in range(start, found.start() + 1) for name in page.names_at.get(offset, ())]
-    has_full_anchor = any(letters(anchor).endswith(letters(wanted)) for anchor in anchors)
-    if not (written.endswith(wanted) or wanted.endswith(written) or has_full_anchor):
+    wanted, written = "." + ".".join(parts), f".{mention.name}"
+    offsets = range(start, start + 8)  # An anchor may come after a list's or a table's mark.
+    anchors = [letters(name) for offset in offsets for name in page.names_at.get(offset, ())]
+    has_anchor = any(anchor.endswith(letters(parts[-1])) for anchor in anchors)
+    is_whole = written.lower().endswith(wanted.lower()) or any(anchor.endswith(letters(wanted)) for anchor in anchors)
+    if not (is_whole or wanted.lower().endswith(written.lower())):
         return 0  # A member of something else.
-    has_anchor = any(letters(anchor).endswith(letters(parts[-1])) for anchor in anchors)
-    is_signature = bool(re.match(r"\s?[(<]", after))
-    stands_alone = is_signature or not after or bool(re.match(r"[:=|{–—-]", after))
-    is_declared = bool(_KEYWORD.search(words_before)) and stands_alone
     is_ordinary_word = len(parts) == 1 and parts[0].isalpha() and parts[0][1:].islower()
-    if not (is_heading or has_anchor):
-        in_link = (
-            raw_before.count("[") > raw_before.count("]") and "](" in page.text[found.end() : found.end() + LINE_CHARS]
-        )
-        in_code = page.blocks[bisect_right(page.blocks, start, key=lambda block: block.start) - 1].kind == "code"
-        if (
-            in_link
-            or not stands_alone
-            or (not is_declared and (in_code or (is_ordinary_word and not after.startswith("("))))
-        ):
+    if is_heading or has_anchor:
+        if is_ordinary_word and not (mention.stands_alone or has_anchor):
             return 0
-    elif is_ordinary_word and not stands_alone and not has_anchor:
+    elif (
+        mention.in_link
+        or not mention.stands_alone
+        or (not mention.is_declared and (page.is_code(start) or (is_ordinary_word and not mention.is_signature)))
+    ):
         return 0
-
-    in_context = len(parts) > 1 and parts[-2].lower() in page.describe(start)[0].lower()
-    return (
-        1
-        + 4 * (is_heading or has_anchor)
-        + 4 * (written.endswith(wanted) or has_full_anchor)
-        + 2 * (stands_alone or has_anchor)
-        + (written == wanted or has_full_anchor)
-        + 2
-        * (
-            found[0].replace("\\", "") == parts[-1]
-            and (len(parts) == 1 or qualifier[0].rstrip(".:#->").endswith(parts[-2]) or not qualifier[0])
-        )
-        + is_declared
-        + in_context
-        + is_signature / 2
-        - len(words_before.split()) / 4 * (not (is_declared or has_anchor))
-    )
+    evidence = [
+        (4, is_heading or has_anchor),
+        (4, is_whole),
+        (2, mention.stands_alone or has_anchor),
+        (2, written.endswith(wanted) or wanted.endswith(written)),  # In the same case.
+        (1, written.lower() == wanted.lower()),
+        (1, mention.is_declared),
+        (1, len(parts) > 1 and parts[-2].lower() in page.describe(start)[0].lower()),
+        (1, not mention.words_before.strip() or mention.is_declared),
+        (0.5, mention.is_signature),
+        (0.25, page.text[max(start - 2, 0) : start] == "\n\n"),
+    ]
+    return 1 + sum(weight for weight, holds in evidence if holds)

@@ -53,7 +53,7 @@ def blocks(text: str) -> Iterator[Block]:
         elif start == last_line < at < start + 200 and _UNDERLINE.match(line) and text[start] not in "-|> \t":
             yield Block(start, end, "heading")
             start = end
-        elif line.isspace():
+        elif not line.strip("> \t\r\n"):
             yield Block(start, end)
             start = end
         at, last_line = end, at

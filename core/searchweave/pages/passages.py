@@ -1,7 +1,6 @@
 """Answering a query about a page: a lead, then the passages that match best, each marked with its place."""
 
-from bisect import bisect_right
-from itertools import islice
+from bisect import bisect_right, insort
 
 from searchweave.pages.definitions import definition_of
 from searchweave.pages.page import Excerpt, Page
@@ -9,7 +8,7 @@ from searchweave.pages.places import PageMap
 from searchweave.pages.ranking import Ranking, Span, cut
 
 LONGEST_OPENING = 1000
-# Room is left for this much of a passage, or the search for one that fits ends.
+# The search for more passages ends with less room than this, or when this many have not fitted.
 LEAST_ROOM = 40
 MOST_MISFITS = 200
 
@@ -36,24 +35,23 @@ class Passages:
         others = self._best(lead, max_chars)
         if opening is not None and not (others or (self._definition and lead)):  # Any match is in the opening.
             return page.read_from(opening, max_chars)
-        runs = _joined(
-            [*filter(None, [lead]), *sorted(others, key=lambda span: (bool(lead and span.start != lead.end), span))]
-        )
+        runs = _joined(sorted([*others, *filter(None, [lead])]))
+        if lead:  # It goes first, with whatever follows it directly.
+            index = bisect_right(runs, lead.start, key=lambda run: run.start) - 1
+            before, run = Span(runs[index].start, lead.start), Span(lead.start, runs[index].end)
+            runs = [run, *runs[:index], *([before] if before.start < before.end else []), *runs[index + 1 :]]
         content = "".join(self._marker(run.start, max_chars) + page.text[run.start : run.end] for run in runs)
-        resume = runs[0].end if lead else self._resume
-        led_by = "" if not lead else "The definition and " if self._definition else "The opening and "
-        extent = f"{led_by}best passages of {len(page.text):,} characters.".capitalize()
-        return Excerpt(
-            content.lstrip("\n") if runs and runs[0].start else content,
-            runs[0].start if runs else 0,
-            resume if resume < len(page.text) else 0,
-            extent,
-        )
+        start, resume = runs[0].start if runs else 0, runs[0].end if lead else self._resume
+        led_by = "Best" if not lead else "The definition and best" if self._definition else "The opening and best"
+        extent = f"{led_by} passages of {len(page.text):,} characters."
+        # The text before a lead that reaches the end of the page is still to be read.
+        return Excerpt(content.lstrip("\n") if start else content, start, resume % len(page.text), extent)
 
     def _lead(self, max_chars: int) -> Span | None:
         text, passages = self._page.text, self.ranking.passages
         if self._definition:
-            (start, end), room = self._definition, max_chars * 2 // 3
+            start, end = self._definition
+            room = max_chars if self._size(self._definition, max_chars) <= max_chars else max_chars * 2 // 3
         elif self._opening is not None:
             start, end, room = self._opening, len(text), min(max_chars // 2, LONGEST_OPENING)
         else:
@@ -66,21 +64,25 @@ class Passages:
         return Span(start, end) if room > 0 else None
 
     def _best(self, lead: Span | None, max_chars: int) -> list[Span]:
-        chosen = [lead] if lead else []
+        """As many of the best passages as fit beside the lead, in page order."""
+        chosen, misfits = [lead] if lead else [], 0
         room = max_chars - sum(self._size(span, max_chars) for span in chosen)
-        for passage in islice(self.ranking.best_first, max_chars // LEAST_ROOM + MOST_MISFITS):
-            if room < LEAST_ROOM:
+        for passage in self.ranking.best_first:
+            if room < LEAST_ROOM or misfits > MOST_MISFITS:
                 break
-            options = [span for each in (passage.whole, passage.span) if (span := _outside(each, chosen))]
-            fitting = next((span for span in options if self._size(span, max_chars) <= room), None)
-            if options and not fitting and len(chosen) == bool(lead):  # The best is worth showing even in part.
-                longest = room - len(self._marker(options[-1].end, max_chars)) - 10
-                part = self.ranking.best_part(options[-1], longest) if longest > 0 else None
-                fitting = part if part and self._size(part, max_chars) <= room else None
-            if fitting:
-                room -= self._size(fitting, max_chars)
-                chosen.append(fitting)
-        return chosen[bool(lead) :]
+            options = [
+                span for each in dict.fromkeys([passage.whole, passage.span]) if (span := _outside(each, chosen))
+            ]
+            if options and len(chosen) == bool(lead) and self._size(options[-1], max_chars) > room:
+                longest = room - len(self._marker(options[-1].start, max_chars)) - LEAST_ROOM // 4
+                options += [self.ranking.best_part(options[-1], longest)] if longest > 0 else []  # The best, in part.
+            fitting = (span for span in options if span.end - span.start < room and self._size(span, max_chars) <= room)
+            if span := next(fitting, None):
+                room -= self._size(span, max_chars)
+                insort(chosen, span)
+            else:
+                misfits += 1
+        return [span for span in chosen if span != lead]
 
     def _size(self, span: Span, max_chars: int) -> int:
         return len(self._marker(span.start, max_chars)) + span.end - span.start
@@ -94,18 +96,17 @@ class Passages:
 
 
 def _outside(span: Span, chosen: list[Span]) -> Span | None:
-    """The first part of a span that is not shown already."""
+    """The first part of a span that is not among the chosen, which are in page order."""
     start, end = span
-    for other in sorted(each for each in chosen if each.start < end and each.end > start):
-        start, end = (other.end, end) if other.start <= start else (start, min(end, other.start))
+    index = bisect_right(chosen, start, key=lambda each: each.end)
+    while index < len(chosen) and chosen[index].start <= start < end:
+        start, index = chosen[index].end, index + 1
+    end = min(end, chosen[index].start) if index < len(chosen) else end
     return Span(start, end) if start < end else None
 
 
 def _joined(spans: list[Span]) -> list[Span]:
     runs: list[Span] = []
     for span in spans:
-        if before := next((index + 1 for index, run in enumerate(runs) if run.end == span.start), 0):
-            runs[before - 1] = Span(runs[before - 1].start, span.end)
-        else:
-            runs.append(span)
+        runs.append(Span(runs.pop().start, span.end) if runs and runs[-1].end == span.start else span)
     return runs

@@ -17,6 +17,8 @@ from searchweave.pages.page import Structure
 NEAR_CHARS = 4000
 PATH_CHARS = 160
 
+_PARAGRAPHS = re.compile(r"\n[> ]*\n[> ]*[^> \n].*\n")
+
 
 class Place(NamedTuple):
     """A heading, or with level 0 an anchored definition, such as a function in a reference manual."""
@@ -114,7 +116,7 @@ class PageMap:
                 if not level or place.level <= level:
                     return place.offset
             # A class takes in its members, and signatures that follow each other directly share one description.
-            elif not place.name.startswith(f"{name}.") and self.text.count("\n\n", offset, place.offset) > 1:
+            elif not place.name.startswith(f"{name}.") and _PARAGRAPHS.search(self.text, offset, place.offset):
                 return place.offset
         return len(self.text)
 
@@ -131,6 +133,9 @@ class PageMap:
         window = offset // markdown.WINDOW_CHARS
         line = self._lines_before[window] + self.text.count("\n", window * markdown.WINDOW_CHARS, offset) + 1
         return " > ".join(titles), f"#L{line}"
+
+    def is_code(self, offset: int) -> bool:
+        return self.blocks[bisect_right(self.blocks, offset, key=lambda block: block.start) - 1].kind == "code"
 
     def line_start(self, number: int) -> int | None:
         window = max(bisect_right(self._lines_before, number - 2) - 1, 0)

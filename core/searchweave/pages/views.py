@@ -1,6 +1,7 @@
 """Choosing what a reply shows of a page."""
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from searchweave.contract.text import one_line
@@ -49,7 +50,7 @@ def show(page: Page, view: View, fragment: str = "", cursor_offset: int | None =
             notes.append(
                 f"not on the page: {', '.join(absent[:MOST_ABSENT_WORDS])}{', …' * (len(absent) > MOST_ABSENT_WORDS)}"
             )
-        return Shown(replace(page, select=passages.select), notes)
+        return Shown(replace(page, select=lru_cache(maxsize=4)(passages.select)), notes)
 
     def from_fragment(max_chars: int) -> Excerpt:
         if not start or len(page.text) <= max_chars:

@@ -1,5 +1,6 @@
 """Fitting a reply to its size limit, and saving whatever it cannot hold."""
 
+import asyncio
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import accumulate
@@ -23,7 +24,9 @@ async def fit_and_save(renderer: Renderer, cursors: Cursors, max_chars: int, lim
     """The fullest reply within `limit` bytes. Every cursor in it is readable by the time it is returned."""
     whole = Sizes(renderer.asked, max_chars, cursors.expiry(), cursors.store.trouble)
     fitting = _Fitting(renderer, whole, limit, as_json)
-    sizes, reply = fitting.fit()
+    # Fitting tries many sizes, and choosing passages for each would hold up other calls.
+    is_slow = any(entry.page and entry.page.select for entry in renderer.entries)
+    sizes, reply = await asyncio.to_thread(fitting.fit) if is_slow else fitting.fit()
     if not whole.no_cursors and (unsaved := fitting.unsaved(sizes)):
         try:
             await cursors.save(unsaved, whole.expires_at)

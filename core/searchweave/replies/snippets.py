@@ -17,7 +17,14 @@ def as_prose(excerpt: str, title: str, room: int) -> str:
     text = without_noise(excerpt[: 600 + 2 * room])
     # The title is already on the line above, and a page often has it again as a heading.
     lines, said = text.split("\n"), letters(title)
-    text = " ".join(line for line in lines if len(line) > len(title) + 10 or not 9 < len(letters(line)) or letters(line) not in said) or text
+    text = (
+        " ".join(
+            line
+            for line in lines
+            if len(line) > len(title) + 10 or not len(letters(line)) > 9 or letters(line) not in said
+        )
+        or text
+    )
     return label(text + "…" * (len(excerpt) > 600 + 2 * room), 2 * room)
 
 
@@ -31,7 +38,11 @@ def wordings(excerpts: Iterable[tuple[str, str]], query: str, room: int) -> list
     lead_room = min(len(lead), room - int(room * SECOND_SHARE))
     for provider, text in others:
         second_room = room - lead_room - len(provider) - 2
-        if provider != leader and second_room >= LEAST_SECOND_CHARS and _adds(text[:second_room], lead[:room], lead_room, wanted):
+        if (
+            provider != leader
+            and second_room >= LEAST_SECOND_CHARS
+            and _adds(text[:second_room], lead[:room], lead_room, wanted)
+        ):
             second = clip(text, second_room)
             return [clip(lead, room - len(second) - len(provider) - 2), f"{provider}: {second}"]
     return [clip(lead, room)] if room > 1 else []
