@@ -63,7 +63,7 @@ class Client:
             message = json.loads(line)
             self._waiting.pop(message["id"]).set_result(message)
         log.seek(0)
-        for reply in self._waiting.values():
+        for reply in (each for each in self._waiting.values() if not each.done()):
             reply.set_exception(RuntimeError(f"the server ended:\n{log.read()[-2000:].decode(errors='replace')}"))
 
 

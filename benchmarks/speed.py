@@ -4,6 +4,7 @@
 
 Providers are stand-ins on loopback, in another process. Rate limits are off, every query is new, the store is SQLite,
 and all plugins are loaded. Figures are medians of interleaved rounds after a warm-up. Exits 1 if a target is missed.
+The last four measures are in pressure.py, and keep the default rate limits.
 """
 
 import asyncio
@@ -15,6 +16,7 @@ import time
 from statistics import median
 
 from benchmarks.driver import BASELINE, SEARCHWEAVE, Row, command_line, interleaved, launched, new_user, print_table
+from benchmarks.pressure import paid_and_shown, shared_limit, stall, stopped
 from benchmarks.upstream import RESULTS, upstream_process
 from searchweave.config.settings import Settings
 
@@ -95,7 +97,7 @@ async def flaky(providers, rounds):
 
 async def overhead(providers, rounds):
     ours, bare = await beside_baseline(providers(), rounds, lambda client: median_ms(client, calls=100))
-    yield Row.at_most(2, "Median call with instant providers", ours, bare, "ms")
+    yield Row.at_most(1.6, "Median call with instant providers", ours, bare, "ms")
 
 
 async def throughput(providers, rounds):
@@ -105,7 +107,7 @@ async def throughput(providers, rounds):
 
     ours, bare = await beside_baseline(providers(0.1, 0.1), rounds, calls_a_second)
     measure, ratio = "Calls a second, 50 at once, providers at 100 ms", ours / bare
-    yield Row(measure, f"{ours:.0f}", f"baseline: {bare:.0f}", f"{ratio:.3f}", "at least 0.7 x", ratio >= 0.7)
+    yield Row(measure, f"{ours:.0f}", f"baseline: {bare:.0f}", f"{ratio:.3f}", "at least 0.75 x", ratio >= 0.75)
 
 
 async def burst(providers, rounds):
@@ -157,6 +159,7 @@ async def memory(providers, rounds):
 
 
 MEASURES = {each.__name__: each for each in (fanout, hung, flaky, overhead, throughput, burst, launch, memory)}
+MEASURES |= {each.__name__: each for each in (shared_limit, paid_and_shown, stopped, stall)}
 
 
 async def rows(names, providers, rounds):

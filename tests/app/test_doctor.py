@@ -68,6 +68,33 @@ def test_a_failure_has_a_remedy_and_is_not_paid_for_twice(exa, settings, reply, 
     assert len(exa.requests) <= 1
 
 
+@pytest.mark.parametrize(
+    ("reply", "remedy"),
+    [
+        (Reply(status=401), "check exa.api_key in"),
+        (Reply(status=404), "check exa.base_url in"),
+        (Reply(status=429, headers={"Retry-After": "3600"}), "lower exa.rate_limit in"),
+    ],
+)
+def test_a_remedy_names_the_config_file_when_the_setting_came_from_there(exa, monkeypatch, reply, remedy):
+    config = Path(os.environ["SEARCHWEAVE_CONFIG"])
+    config.write_text(f'[exa]\napi_key = "{KEY}"\nbase_url = "{exa.url}"\nrate_limit = 5\n')
+    for name in exa.environment:
+        monkeypatch.delenv(name)
+    exa.always = reply
+    said = doctor()[1]["exa"]["remedy"]
+    assert f"{remedy} {config}" in said
+    assert "EXA_" not in said
+
+
+def test_the_doctor_tries_a_provider_that_is_paused_and_lifts_the_pause(exa):
+    exa.script.append(Reply(status=429, headers={"Retry-After": "3600"}))
+    assert [cli("search", query).returncode for query in "ab"] == [1, 1]
+    assert (len(exa.requests), "exa: paused" in cli("status").stdout) == (1, True)
+    assert doctor()[1]["exa"]["result"] == "ok"
+    assert "exa: ready" in cli("status").stdout
+
+
 def test_a_keyless_provider_is_called_only_when_a_setting_names_it(exa):
     with Tavily() as tavily:
         report, providers = doctor(TAVILY_BASE_URL=tavily.url)

@@ -6,60 +6,10 @@ import itertools
 import httpx
 import pytest
 
-from standins import Reply, Request
-from standins.deepseek import DeepSeek
-from standins.exa import Exa, error
+from standins import Reply
+from standins.exa import error
+from tests.calls.helpers import HANG, QUERIES, URL, retry_after, state_of_exa, timed
 from tests.harness import in_virtual_time, serving
-
-HANG = Reply(delay=3600)
-URL = "https://a.test/page"
-QUERIES = (f"query {number}" for number in itertools.count())
-
-
-def now():
-    return asyncio.get_running_loop().time()
-
-
-def mocked(stand_in, port, respx_mock, monkeypatch):
-    """The stand-in behind respx instead of a socket. `times` says when each request arrived."""
-    stand_in.url, stand_in.times = f"http://127.0.0.1:{port}", []
-
-    async def respond(request):
-        stand_in.times.append(now())
-        reply = stand_in.answer(Request(request.method, request.url.path, dict(request.headers), request.content))
-        if isinstance(reply, Exception):
-            raise reply
-        await asyncio.sleep(reply.delay + stand_in.delay)
-        body = {"json": reply.body} if isinstance(reply.body, dict) else {"content": reply.body}
-        return httpx.Response(reply.status, headers=reply.headers, **body)
-
-    respx_mock.route(port=port).mock(side_effect=respond)
-    for name, value in (stand_in.environment | {"SEARCHWEAVE_OUTPUT": "json"}).items():
-        monkeypatch.setenv(name, value)
-    return stand_in
-
-
-@pytest.fixture
-def exa(respx_mock, monkeypatch):
-    return mocked(Exa(), 1, respx_mock, monkeypatch)
-
-
-@pytest.fixture
-def deepseek(respx_mock, monkeypatch):
-    return mocked(DeepSeek(), 2, respx_mock, monkeypatch)
-
-
-async def timed(call):
-    started = now()
-    return (await call).data, round(now() - started, 3)
-
-
-async def state_of_exa(tools):
-    return (await tools.status()).data["providers"][0]
-
-
-def retry_after(seconds):
-    return error(429, "RATE_LIMIT_EXCEEDED", "Slow down.", **{"Retry-After": str(seconds)})
 
 
 @pytest.mark.parametrize(

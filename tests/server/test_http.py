@@ -14,6 +14,7 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from searchweave.server.session_cap import EVICTABLE_AFTER_S
 from standins import Reply
 from standins.environment import isolated_environment
 from standins.exa import Exa
@@ -206,16 +207,25 @@ def test_a_client_that_hangs_up_cancels_its_call_and_what_was_paid_for_is_kept(l
     assert "Traceback" not in server.log
 
 
-def test_sessions_are_capped_and_expire_when_idle_but_never_during_a_call(tmp_path):
-    with served(tmp_path, http_max_sessions=1, http_session_idle_ms=700) as server:
+def test_a_session_expires_when_idle_but_never_during_a_call(tmp_path):
+    with served(tmp_path, http_session_idle_ms=1500) as server:
         session = open_session(server)
-        server.exa.script.append(Reply({"results": [{"url": "https://example.org/slow"}]}, delay=1))
+        server.exa.script.append(Reply({"results": [{"url": "https://example.org/slow"}]}, delay=2))
         assert "example.org/slow" in server.post(search("slow"), session).text
-        assert server.post(INITIALIZE).status_code == 503
-        assert server.post(PING, session).status_code == 200
-        assert "8 results" in server.post(search("no session", modern=True), MODERN).text
-        wait_until(lambda: server.post(INITIALIZE).status_code == 200)
-        assert server.post(PING, session).status_code == 404
+        wait_until(lambda: time.sleep(2) or server.post(PING, session).status_code == 404)
+
+
+def test_at_the_cap_an_abandoned_session_makes_room_and_a_busy_one_does_not(tmp_path):
+    with served(tmp_path, http_max_sessions=1) as server:
+        abandoned = open_session(server)
+        time.sleep(EVICTABLE_AFTER_S)
+        busy = open_session(server)
+        assert server.post(PING, abandoned).status_code == 404
+        with server.http.stream("GET", server.url, headers=busy):
+            time.sleep(EVICTABLE_AFTER_S)
+            assert server.post(INITIALIZE).status_code == 503
+            assert "8 results" in server.post(search("no session", modern=True), MODERN).text
+            assert server.post(PING, busy).status_code == 200
 
 
 async def test_sigterm_lets_calls_finish_and_records_their_spend_without_waiting_for_idle_clients(tmp_path):

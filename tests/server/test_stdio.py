@@ -2,7 +2,11 @@
 
 import json
 import os
+import re
+import signal
+import subprocess
 import sys
+from functools import partial
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -79,6 +83,64 @@ def test_the_process_ends_when_stdin_closes_whatever_a_plugin_is_doing(install_p
         assert server.process.wait(timeout=20) == 0
 
 
+def test_a_call_that_was_accepted_is_answered_after_input_ends(exa):
+    patient = (
+        "from searchweave.server import stdio; stdio.FINISH_S = 600; from searchweave.__main__ import main; main()"
+    )
+    exa.delay = 0.2
+    with piped([sys.executable, "-c", patient]) as server:
+        server.send("tools/call", {"name": "search", "arguments": {"query": "tides"}})
+        cancelled = server.send("tools/call", {"name": "search", "arguments": {"query": "never mind"}})
+        server.send("notifications/cancelled", {"requestId": cancelled}, notification=True)
+        (reply,) = server.process.communicate(timeout=60)[0].splitlines()
+    assert "8 results" in json.loads(reply)["result"]["content"][0]["text"]
+
+
+def spend_usd():
+    return json.loads(cli("usage", "--json").stdout)["spend_usd"]
+
+
+@pytest.mark.parametrize(("number", "settings"), [(signal.SIGTERM, {}), (signal.SIGKILL, {"daily_budget_usd": 1})])
+def test_requests_on_their_way_are_recorded_when_the_server_is_stopped(exa, number, settings):
+    exa.delay = 600
+    with piped(search_http_timeout_ms=600_000, **settings) as server:
+        for query in "abc":
+            server.send("tools/call", {"name": "search", "arguments": {"query": query}})
+        wait_until(lambda: len(exa.requests) == 3)
+        server.process.send_signal(number)
+        assert server.process.wait(timeout=20) in (-number, 128 + number)
+    assert spend_usd() == 0.021
+
+
+def test_a_request_is_recorded_when_the_command_gets_ctrl_c(exa):
+    exa.delay = 600
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A shell starts a background job with it ignored.
+    with subprocess.Popen([*PROGRAM, "search", "tides"], stderr=subprocess.PIPE, preexec_fn=heed) as command:
+        wait_until(lambda: exa.requests)
+        command.send_signal(signal.SIGINT)
+        assert (command.communicate(timeout=20)[1], command.returncode) == (b"", 130)
+    assert spend_usd() == 0.007
+
+
+def test_a_signal_ends_the_process_and_records_the_spend_while_a_plugin_blocks_the_loop(install_plugin, tmp_path):
+    priced = "time.sleep(600)\n\n    @hookimpl\n    def estimate():\n        return Estimate(cost_usd=0.5)"
+    install_plugin("stuck", STUCK.format(how=priced))
+    with piped() as server:
+        server.send("tools/call", {"name": "search", "arguments": {"query": str(tmp_path / "called")}})
+        wait_until((tmp_path / "called").exists)
+        server.process.terminate()
+        assert server.process.wait(timeout=20) == 128 + signal.SIGTERM
+    assert spend_usd() == 0.5
+
+
+def test_a_client_that_never_reads_the_log_cannot_stop_the_server(exa):
+    with piped(debug=True) as server:
+        for _ in range(10):  # Far more than a pipe holds.
+            assert "exa: ready" in server.call("status", padding="x" * 90_000).text
+        server.process.stdin.close()
+        assert server.process.wait(timeout=20) == 0
+
+
 def test_the_process_ends_when_stdout_closes(exa):
     with piped() as server:
         server.process.stdout.close()
@@ -93,7 +155,9 @@ def test_a_cancelled_call_gets_no_reply_and_the_server_goes_on(exa):
         wait_until(lambda: exa.requests)
         server.send("notifications/cancelled", {"requestId": slow}, notification=True)
         assert '"quick"' in server.call("search", query="quick").text
-        assert b"outcome=cancelled" in server.process.communicate(timeout=30)[1]
+        assert re.search(
+            rb"providers=exa time=\d+ms cost=\$0.007 outcome=cancelled", server.process.communicate(timeout=30)[1]
+        )
 
 
 @pytest.mark.parametrize("encoding", ["gbk", "cp1252"])

@@ -17,6 +17,7 @@ from searchweave.config.settings import Settings
 from searchweave.contract.errors import ProviderError
 from searchweave.contract.models import FetchResponse, SearchResponse
 from searchweave.contract.text import duration, well_formed
+from searchweave.net.loops import mark_request
 from searchweave.net.proxies import Proxies
 from searchweave.providers.discovery import UsableProvider
 
@@ -47,6 +48,8 @@ class HookRunner:
 
             self._clients[provider] = client(provider.settings.base_url, self._user_agent, self._tls, self._proxies)
             self._clients[provider].event_hooks["request"].append(before_request)
+            if "base_url" in provider.settings.model_fields_set:  # Only the owner's own address can lead back to us.
+                self._clients[provider].event_hooks["request"].append(mark_request)
         return self._clients[provider]
 
     async def run(self, call: Call[Response], seconds: float, gate: Gate) -> tuple[Response, str] | Failure:
