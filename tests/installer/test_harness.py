@@ -15,6 +15,7 @@ from standins import Reply
 from tests.harness import PROGRAM
 
 COMMAND = ["/opt/my tools/uvx", "--from", "#a: 'b' \"c\" 東京", "searchweave"]
+NODE = shutil.which("node")  # Before the tests empty the PATH.
 ENV = {"SEARCHWEAVE_CONFIG": "C:\\me\\config.toml"}
 OWN_ROWS = """\
 # My models
@@ -62,7 +63,7 @@ def test_a_first_install_makes_the_folder_the_plugin_and_the_rows(tmp_path):
     assert patch.with_name("searchweave.mjs").read_bytes() == harness.PLUGIN.read_bytes()
     assert yaml.safe_load(harness.snippet(COMMAND, ENV)) == rows
     harness.uninstall()
-    assert yaml.safe_load(patch.read_bytes()) == []
+    assert not files_beside(patch)
     assert "is not in" in harness.uninstall()
 
 
@@ -88,7 +89,7 @@ def test_the_users_own_text_stays_and_a_second_run_changes_nothing(patch, saved)
     assert files_beside(patch) == installed
     harness.uninstall()
     assert patch.read_bytes() == saved
-    assert not patch.with_name("searchweave.mjs").exists()
+    assert list(files_beside(patch)) == [patch.name]
 
 
 @pytest.mark.parametrize(
@@ -111,8 +112,9 @@ def test_what_the_user_adds_later_survives_an_update_and_an_uninstall(patch):
     harness.install(["/new/searchweave"], ENV)
     assert in_effect(patch)["searchweave"]["command"] == "/new/searchweave"
     assert "EXA_API_KEY: !!js process.env.EXA\n" in patch.read_text()
-    harness.uninstall()
+    assert "also had EXA_API_KEY" in harness.uninstall()
     assert patch.read_text() == later
+    assert "process.env.EXA" in patch.with_name("cordis.patch.yml.searchweave.bak").read_text()
 
 
 def test_a_later_row_that_names_another_provider_is_overridden_again(patch):
@@ -141,7 +143,7 @@ def test_the_users_own_choice_of_tools_stands(patch, fetch):
 @pytest.mark.parametrize(
     ("saved", "reason"),
     [
-        ("- id: llm\n\tconfig: secret\n", r"not valid YAML \(line 2\)"),
+        ("- id: llm\n\tconfig: secret\n", r"not valid YAML \(line 2: found character '\\t'"),
         ("web: {}\n", "list of rows"),
         ("[{id: a},  # Mine\n {id: b}]\n", "comments between"),
         ("- insert: [{id: searchweave, name: mcp-client}]\n", "already has the id"),
@@ -164,7 +166,7 @@ def test_no_failed_write_leaves_a_row_without_its_plugin(patch):
     assert not patch.exists()
     plugin.rmdir()
     harness.install(COMMAND, ENV)
-    patch.with_name("cordis.patch.yml.searchweave.bak").mkdir()
+    patch.write_text(patch.read_text("utf-8") + "- [", "utf-8")
     with pytest.raises(ExpectedError):
         harness.uninstall()
     assert plugin.is_file()
@@ -183,11 +185,11 @@ console.log(JSON.stringify(await Promise.all(replies)))
 
 
 def through_plugin(*calls, saved_key=None, command=PROGRAM, **env):
-    if not (node := shutil.which("node")):
+    if not NODE:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Node is not installed")
     config = {"command": command[0], "args": command[1:], "env": env}
     given = json.dumps([harness.PLUGIN.as_uri(), config, saved_key, calls])
-    return json.loads(subprocess.check_output([node, "--input-type=module", "-e", DRIVER, given], timeout=120))
+    return json.loads(subprocess.check_output([NODE, "--input-type=module", "-e", DRIVER, given], timeout=120))
 
 
 def test_the_plugin_searches_and_fetches_and_a_query_stays_text(exa):

@@ -14,8 +14,9 @@ import yaml
 
 from searchweave.config.settings import typed_path
 from searchweave.config.sources import read_file
-from searchweave.contract.errors import ConfigError
-from searchweave.installer.files import CannotEdit, back_up, save
+from searchweave.contract.text import one_line
+from searchweave.installer.command import LOCATION_VARIABLES
+from searchweave.installer.files import CannotEdit, back_up, backup_beside, delete, save, value_at
 from searchweave.installer.yaml_list import YamlList
 
 NAME = "searchweave"
@@ -43,8 +44,10 @@ def install(command: Sequence[str], env: Mapping[str, str]) -> str:
         return f"DeepSeek Harness already uses searchweave, through {path}."
     save(plugin, read_file(PLUGIN))
     if not rows_are_current:
-        _write(path, new.text)
-    is_fetch_off = own_tools and _field(own_tools[-1], "fetch") == "false"
+        if path.exists():
+            back_up(path)
+        save(path, new.text)
+    is_fetch_off = own_tools and value_at(own_tools[-1], "fetch") == "false"
     tools = "web_search (your tool-web row keeps web_fetch off)" if is_fetch_off else "web_search and web_fetch"
     return f"Put searchweave behind DeepSeek Harness's {tools}, in {path}. Restart Harness to use it."
 
@@ -56,13 +59,17 @@ def uninstall() -> str:
     others = _without_ours(old)
     if others.rows == old.rows and not plugin.exists():
         return f"searchweave is not in {path}."
-    if others.rows != old.rows:
-        _write(path, others.text)
-    try:
-        plugin.unlink(missing_ok=True)
-    except OSError as error:
-        raise ConfigError(f"{plugin} cannot be removed: {error.strerror}") from None
-    return f"Removed searchweave from {path}, and its plugin {plugin}."
+    done, backup = f"Removed searchweave from {path}, and its plugin {plugin}.", backup_beside(path)
+    if own := _variables_in(old).keys() - set(LOCATION_VARIABLES):
+        done += f" Its row also had {one_line(', '.join(sorted(own)))}, so the file as it was is in {back_up(path)}."
+    if others.text == "[]\n" and not backup.exists():  # There was no such file before.
+        delete(path)
+    elif others.rows != old.rows:
+        save(path, others.text)
+        if backup.is_file() and backup.read_bytes() == path.read_bytes():
+            delete(backup)
+    delete(plugin)
+    return done
 
 
 def snippet(command: Sequence[str], env: Mapping[str, str]) -> str:
@@ -79,12 +86,6 @@ def _home() -> Path:
 
 def _read(path: Path) -> YamlList:
     return YamlList(read_file(path).replace("\r\n", "\n"))
-
-
-def _write(path: Path, text: str) -> None:
-    if path.exists():
-        back_up(path)
-    save(path, text)
 
 
 def _rows(command: Sequence[str], variables: Mapping[str, str], with_fetch: bool) -> str:
@@ -118,7 +119,7 @@ def _without_ours(patch: YamlList) -> YamlList:
         plugins = [_is_our_plugin(entry) for entry in _inserted(row)]
         if any(plugins) and not all(plugins):
             raise CannotEdit(f"the row that inserts {NAME} inserts other plugins too")
-        providers = [_field(row, "config", key) for key in ("searchProvider", "fetchProvider")]
+        providers = [value_at(row, "config", key) for key in ("searchProvider", "fetchProvider")]
         is_our_fetch_row = number - 1 in ours and [row] == YamlList(_FETCH_ROW).rows
         if any(plugins) or is_our_fetch_row or (row.get("id") == "web" and NAME in providers):
             ours.append(number)
@@ -148,12 +149,6 @@ def _inserted(row: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _is_our_plugin(entry: dict[str, Any]) -> bool:
     return Path(str(entry.get("name"))).name == PLUGIN.name
-
-
-def _field(data: Any, *keys: str) -> Any:
-    for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data
 
 
 def _child(node: Any, key: str) -> Any:

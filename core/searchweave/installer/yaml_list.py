@@ -18,8 +18,7 @@ class YamlList:
             self._root: Any = yaml.compose(text, yaml.BaseLoader)
             rows = yaml.load(text, yaml.BaseLoader) or []
         except yaml.YAMLError as error:
-            mark = getattr(error, "problem_mark", None)
-            raise CannotEdit("it is not valid YAML" + (f" (line {mark.line + 1})" if mark else "")) from None
+            raise CannotEdit(f"it is not valid YAML ({_complaint(error)})") from None
         if not (isinstance(rows, list) and all(isinstance(row, dict) for row in rows)):
             raise CannotEdit("it does not hold a list of rows")
         self.rows: list[dict[str, Any]] = rows
@@ -61,6 +60,13 @@ def _appended(text: str, lines: str) -> str:
     end_marker = re.search(r"(?m)^\.\.\.(\s|\Z)", text)
     end = end_marker.start() if end_marker else len(text)
     return re.sub(r"(?<=[^\n])\Z", "\n", text[:end]) + lines + text[end:]
+
+
+def _complaint(error: yaml.YAMLError) -> str:
+    """Without the line itself, which may hold a key."""
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        return f"line {error.problem_mark.line + 1}: {error.problem}"
+    return "it holds a control character"
 
 
 def _checked(text: str, wanted: list[dict[str, Any]]) -> YamlList:
