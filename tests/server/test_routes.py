@@ -281,3 +281,15 @@ def test_with_no_token_only_searxng_is_closed_and_a_spent_budget_has_its_own_sta
         assert [reply.status_code for reply in replies] == [402, 401, 402, 432, 432]
         assert "daily budget" in error_in(replies[-1])
         assert search(server, "/searxng//search").status_code == 401
+
+
+def test_a_provider_may_be_another_searchweave_but_not_this_one(server, tmp_path):
+    looping = HttpServer(environment := isolated_environment(tmp_path))
+    own, other = (each.url.removesuffix("/mcp") for each in (looping, server))
+    environment |= {"TAVILY_API_KEY": "any", "TAVILY_BASE_URL": f"{own}/tavily"}
+    environment |= {"SEARXNG_BASE_URL": f"{other}/searxng/{TOKEN}", "SEARCHWEAVE_STRAGGLER_MS": "60000"}
+    with looping:
+        reply = httpx.post(f"{own}/v1/search", json={"query": "tides"}, verify=False, timeout=30).json()
+    assert reply["results"][0]["sources"] == ["searxng"]
+    (failure,) = reply["failures"]
+    assert "leads back to the searchweave that is asking" in failure["message"]

@@ -87,6 +87,6 @@ def _stop_all() -> None:
             stopped.result(EXIT_TIMEOUT_S)
 
 
-# `atexit` is too late: by then the thread pool that writes the spend record has stopped. Its hook is in this list,
-# which runs backwards.
+# Closing the store and the plugins needs thread pools, which have stopped by the time of `atexit`. The hook that stops
+# them is in this same list, which runs backwards.
 threading._register_atexit(_stop_all)  # type: ignore[attr-defined]

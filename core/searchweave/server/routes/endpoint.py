@@ -5,7 +5,7 @@ import json
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
@@ -14,6 +14,7 @@ from starlette.types import Receive, Scope, Send
 from searchweave.contract.errors import ExpectedError, UsageError
 from searchweave.contract.text import one_line, well_formed
 from searchweave.replies.models import FetchReply, SearchReply
+from searchweave.replies.parts import Reply
 from searchweave.replies.reasons import why_unanswered
 from searchweave.server.access import MAX_BODY_BYTES, Refusal
 from searchweave.tools.toolbox import Toolbox, log
@@ -42,17 +43,14 @@ class Api:
 class Unanswered(Exception):
     """No provider answered a tool call."""
 
-    def __init__(self, reply: SearchReply | FetchReply) -> None:
-        super().__init__(why_unanswered(reply.failures))
-        self.reply = reply
-
-    @property
-    def is_over_budget(self) -> bool:
-        return all(each.kind == "skipped" and "BUDGET_USD" in each.message for each in self.reply.failures)
+    def __init__(self, reply: Reply) -> None:
+        self.data = cast(SearchReply | FetchReply, reply.data)
+        self.is_over_budget = all(failure.over_budget for failure in reply.failures)
+        super().__init__(why_unanswered(self.data.failures))
 
     def status(self, over_budget: int = 402) -> int:
         """It is the request's fault if its URLs are invalid, or private and refused by the local readers."""
-        failures = self.reply.failures
+        failures = self.data.failures
         unsent = {each.url for each in failures if not each.provider or each.message.startswith(_WITHHELD)}
         if all(each.url in unsent and not each.retryable for each in failures):
             return 400

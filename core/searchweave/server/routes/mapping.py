@@ -34,10 +34,7 @@ class Fields(BaseModel):
 
 
 async def search(toolbox: Toolbox, count: int, timeout_s: float = 0, **arguments: object) -> SearchReply:
-    reply = await toolbox.run("search", {**arguments, "count": count, "max_chars": LONGEST_READ}, _caller(timeout_s))
-    found = cast(SearchReply, reply.data)
-    if reply.is_error:
-        raise Unanswered(found)
+    found = cast(SearchReply, await _call(toolbox, "search", {**arguments, "count": count}, timeout_s))
     del found.results[count:]  # Some merge orders give `count` from each provider.
     return found
 
@@ -46,11 +43,7 @@ async def fetch(toolbox: Toolbox, url: str, timeout_s: float, fresh: bool = Fals
     """One page, whole."""
     if len(split_urls(url)) > 1:
         raise UsageError(f"url: '{one_line(url, 80)}' holds more than one URL")
-    reply = await toolbox.run("fetch", {"url": url, "fresh": fresh, "max_chars": LONGEST_READ}, _caller(timeout_s))
-    fetched = cast(FetchReply, reply.data)
-    if reply.is_error:
-        raise Unanswered(fetched)
-    return fetched
+    return cast(FetchReply, await _call(toolbox, "fetch", {"url": url, "fresh": fresh}, timeout_s))
 
 
 def scored(found: SearchReply) -> Iterator[tuple[SearchResult, float]]:
@@ -66,5 +59,9 @@ def day_of(result: SearchResult) -> str | None:
     return result.published.isoformat() if result.published else None
 
 
-def _caller(timeout_s: float) -> Caller:
-    return Caller(as_json=True, timeout_s=max(timeout_s - MARGIN_S, timeout_s * 0.8) or None)
+async def _call(toolbox: Toolbox, tool: str, arguments: Json, timeout_s: float) -> BaseModel | None:
+    caller = Caller(as_json=True, timeout_s=max(timeout_s - MARGIN_S, timeout_s * 0.8) or None)
+    reply = await toolbox.run(tool, arguments | {"max_chars": LONGEST_READ}, caller)
+    if reply.is_error:
+        raise Unanswered(reply)
+    return reply.data

@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import cast
 
 from starlette.responses import JSONResponse, Response
 
 from searchweave.arguments.schema import Parameter, Schema
 from searchweave.contract.errors import UsageError
-from searchweave.replies.models import FetchReply, SearchReply
 from searchweave.server.routes.endpoint import Api, Json, Unanswered
 from searchweave.server.routes.openapi import document, input_schemas
 from searchweave.tools.toolbox import Caller, Toolbox
@@ -21,8 +19,8 @@ async def _call(tool: str, toolbox: Toolbox, fields: Json) -> Response:
     reply = await toolbox.run(tool, fields, Caller(as_json=True))
     if not reply.is_error:
         return Response(reply.text, media_type="application/json")
-    error = Unanswered(cast(SearchReply | FetchReply, reply.data))
-    return JSONResponse({"error": str(error), **error.reply.model_dump(mode="json")}, error.status())
+    error = Unanswered(reply)
+    return JSONResponse({"error": str(error), **error.data.model_dump(mode="json")}, error.status())
 
 
 async def _openapi(toolbox: Toolbox, fields: Json) -> Json:
