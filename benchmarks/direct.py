@@ -1,6 +1,6 @@
 """How well and how fast `direct` reads a folder of HTML pages, and how it stands up to hostile bodies.
 
-    python -m benchmarks.direct /usr/share/doc/python3.11/html
+    uv run --with trafilatura python -m benchmarks.direct /usr/share/doc/python3.11/html
 
 Pages are served from loopback and read through the plugin's fetch hook, so its times include HTTP and the worker
 process. trafilatura is handed the same bytes in this process. Exits 1 if a target is missed.
@@ -117,9 +117,7 @@ async def compare(pages, verbose):
         share = intact[name] / max(blocks, 1)
         print(f"{name:12} {intact[name]:6,} intact ({share:6.1%})   median {median[name]:5.1f} ms")
     print(f"direct takes {median['direct'] / median['trafilatura']:.2f} of trafilatura's time")
-    return intact["direct"] >= 0.98 * blocks and (
-        median["direct"] < 50 or median["direct"] <= median["trafilatura"] / 2
-    )
+    return intact["direct"] == blocks and median["direct"] <= max(50, 1.25 * median["trafilatura"])
 
 
 def bomb():

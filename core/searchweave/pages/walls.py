@@ -1,4 +1,7 @@
-"""Telling a page from what a site sends in its place. A wall is mostly its notice; an article is mostly not."""
+"""Telling a page from a wall: what a site sends in its place, such as a bot check or a login form.
+
+A short text is a wall if it has a known notice and little else. An article may quote one among its own words.
+"""
 
 import re
 from functools import cache
@@ -9,7 +12,7 @@ SAMPLE_CHARS = 20_000
 # Sizes are in UTF-8 bytes without menus and link targets, which makes Chinese and English comparable.
 LONGEST_WALL = 2500
 LONGEST_NOTICE_SENTENCE = 260
-# A page that has this much of its own to say, for each notice in it, is real.
+# A page is real if it has this much other prose for each notice in it.
 PROSE_PER_NOTICE = 160
 
 DESCRIPTIONS: dict[Obstacle, str] = {
@@ -64,11 +67,19 @@ _NOTICES: dict[Obstacle, str] = {
         r"|[页頁]面(不存在|未找到|找不到|走[丢丟]了|已(被)?[删刪]除)"
         r"|找不到.{0,8}([页頁]面|[网網][页頁])|(内容|內容|文章)(不存在|已被.{0,4}[删刪]除)"
     ),
+    # A notice about ad blockers, which some remote readers use.
+    "no_text": (
+        r"(disabl|turn(ing)? off|paus|deactivat|whitelist|allowlist)\w*.{0,40}\bad.?block"
+        r"|ad.?block\w*( \w+){0,2} detected|blocked by an extension|err_?blocked_?by_?client"
+        r"|(you('re| are)( \w+)? using|detected|noticed).{0,30}\bad.?block"
+        r"|^\S+ is blocked$|try disabling your extensions"
+        r"|([关關][闭閉]|停用|禁用|[检檢][测測]到).{0,12}([广廣]告.{0,2}([拦攔]截|屏蔽|封[锁鎖])|ad.?block)"
+    ),
 }
 _MENU_LINE = r"(?m)^[ *+-]{0,12}(\[[^\[\]\n]{0,60}\]\([^()\s]*\)[ |·]{0,4})+$"
-# An article quotes or reports a notice; a wall gives it.
+# Words that are quoted or reported, and so are not the page's own notice.
 _REPORTED = r'"[^"]*"|“[^”]*”|「[^」]*」|\b(asks?|asked|asking|tells?|says?|shows?|such as|how to|when|why)\b.*'
-# A sentence that has both of these is a wall explaining itself.
+# A sentence that addresses the reader about one of these subjects is part of the wall, not prose.
 _ADDRESS = r"\b(we|our|you|your|please)\b|[您你请請]|我[们們]"
 _SMALL_PRINT = (
     r"cookie|privacy|consent|personali[sz]|\bads\b|partners|browser|javascript|secur|captcha|robot|\bbots?\b|block"
@@ -87,14 +98,17 @@ def detect_wall(content: str, title: str = "") -> Obstacle | None:
     if len(content) > SAMPLE_CHARS or "```" in sample:
         return None
     text = re.sub(r"\]\([^()\s]*\)|https?://\S+|[\[\]#*_`>]", "", re.sub(_MENU_LINE, "", sample))
-    if len(text.encode()) > LONGEST_WALL:
-        return None
     text = text.replace("’", "'").lower()
-    sentences = [sentence.strip() for sentence in re.split(r"(?<=[.!?])\s+|(?<=[。！？])|\n", text)]
+    # A notice about ad blockers comes once for each advertisement, so only such a wall can be long.
+    if len(text.encode()) > LONGEST_WALL and not any(word in text for word in ("block", "广告", "廣告")):
+        return None
+    sentences = list(dict.fromkeys(each.strip() for each in re.split(r"(?<=[.!?])\s+|(?<=[。！？])|\n", text)))
+    if len("".join(sentences).encode()) > LONGEST_WALL:
+        return None
     found = [notice for notice in map(_notice, [title.lower(), *sentences]) if notice]
     if not found:
-        return None
-    # Menus and buttons are short and unpunctuated, and are no sign of a real page.
+        return "no_text" if _is_only_title(text, title.lower()) else None
+    # Short lines without a full stop are menus and buttons, which walls have too.
     prose = [
         each for each in sentences if (len(each.encode()) > 60 or each.endswith((".", "。"))) and not _notice(each)
     ]
@@ -107,7 +121,21 @@ def detect_wall(content: str, title: str = "") -> Obstacle | None:
     return found[0] if size < PROSE_PER_NOTICE * weight else None
 
 
+def _is_only_title(text: str, title: str) -> bool:
+    """Whether each line is the title, a part of it such as the site's name, or only dots or underlining."""
+    if not text.strip():
+        return False
+    names = {_letters(part) for part in [title, *re.split(r" [|·–—-] |[|｜]", title)]} - {""}
+    lines = [line.strip(" .…=-").removeprefix("title:") for line in text.splitlines()]
+    return all(not line or _letters(line) in names for line in lines)
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text)
+
+
 def _comes_first(sentence: str, sentences: list[str]) -> bool:
+    """Whether this is ordinary prose, and stands before every notice."""
     return not any(map(_notice, sentences[: sentences.index(sentence)])) and not re.search(_SMALL_PRINT, sentence)
 
 

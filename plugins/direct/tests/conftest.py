@@ -4,6 +4,7 @@ from searchweave import FetchRequest
 from searchweave.net.client import client, tls_context
 from searchweave.net.proxies import Proxies
 from searchweave_direct.hooks import fetch
+from searchweave_direct.parsers.html.page import read_html
 from standins import Reply, StandIn
 
 
@@ -36,3 +37,9 @@ def read(site, visit):
         return visit()
 
     return serve
+
+
+@pytest.fixture
+def shown():
+    """Convert the markup of a page's main element in this process."""
+    return lambda markup: read_html(f"<html><body><main>{markup}</main></body></html>", "https://h.example/docs/page")

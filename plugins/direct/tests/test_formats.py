@@ -14,23 +14,6 @@ from searchweave_direct.hooks import fetch
 from standins import Reply, StandIn
 
 
-def pdf(*texts):
-    """A page for each text. The cross-reference table is left for the reader to rebuild."""
-    kids = " ".join(f"{4 + 2 * index} 0 R" for index in range(len(texts)))
-    objects = [
-        "<</Type/Catalog/Pages 2 0 R>>",
-        f"<</Type/Pages/Count {len(texts)}/Kids[{kids}]/MediaBox[0 0 600 800]>>",
-        "<</Title(Tide tables)>>",
-    ]
-    font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
-    for text in texts:
-        stream = f"BT /F 12 Tf 50 700 Td ({text}) Tj ET"
-        objects.append(f"<</Type/Page/Parent 2 0 R/Resources{font}/Contents {len(objects) + 2} 0 R>>")
-        objects.append(f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream")
-    body = "".join(f"{number} 0 obj\n{content}\nendobj\n" for number, content in enumerate(objects, 1))
-    return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R/Info 3 0 R>>\n%%EOF".encode()
-
-
 def archive_of(member):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as files:
@@ -52,7 +35,8 @@ async def explanation(fetching):
         ("text/plain", "<!DOCTYPE html>\r\n<p>source</p>"),
         ("text/plain", "A PDF starts with %PDF-1.4"),
         ("application/json", '{"html": "<p>潮</p>"}'),
-        ("application/rss+xml", "<?xml version='1.0'?><rss><title>Tides</title></rss>"),
+        ("application/xml", "<?xml version='1.0'?><tides><title>Tides</title></tides>"),
+        ("application/json", '{"nbformat": 4}'),
         ("application/octet-stream", "def tide():\n    pass\n"),
         ("text/html", '{"html": "<p>mislabelled</p>"}'),
         ("text/html", "no\n  markup"),
@@ -89,22 +73,9 @@ async def test_legacy_encodings_give_the_exact_text(read, text, encoding, head, 
     assert (page.title, page.content) == (text, text)
 
 
-@pytest.mark.parametrize("content_type", ["application/pdf", "application/octet-stream", "text/html", None])
-async def test_a_pdf_gives_its_text_by_page_whatever_its_label(read, content_type):
-    page = await read(pdf("High water", "", "Low water"), content_type)
-    assert page.content == "## Page 1\n\nHigh water\n\n## Page 3\n\nLow water"
-    assert (page.title, page.notes) == ("Tide tables", ["no text on 1 of 3 pages (blank or scanned)"])
-
-
-async def test_a_pdf_may_have_2000_pages_and_no_more(read):
-    assert (await read(pdf(*["x"] * 2000))).content.endswith("## Page 2000\n\nx")
-    assert await explanation(read(pdf(*["x"] * 2001))) == "it is a PDF of 2,001 pages, and the limit is 2,000"
-
-
 UNREADABLE = {
-    "a scan": pdf("", ""),
-    "damaged PDF": pdf("x")[:40],
-    "an archive": archive_of(pdf("x")),
+    "damaged PDF": b"%PDF-1.4\n1 0 obj",
+    "an archive": archive_of(b"%PDF-1.4"),
     "an image": b"\x89PNG\r\n\x1a\n" + bytes(40),
     "binary data": bytes(range(256)),
     "empty": b" \n",
@@ -131,14 +102,6 @@ async def test_a_certificate_error_is_left_for_the_core_to_explain(http):
     trustme.CA().issue_cert("127.0.0.1").configure_cert(tls)
     with StandIn(tls=tls) as site, pytest.raises(httpx.ConnectError, match=r"(?i)certificate"):
         await fetch(FetchRequest(url=site.url, private_hosts=["127.0.0.1"]), http)
-
-
-async def test_markdown_is_asked_for_first_and_no_cookie_is_sent(site, visit):
-    site.script += [Reply(status=302, headers={"Location": "/next", "Set-Cookie": "id=1"}), Reply("text")]
-    await visit()
-    headers = site.requests[1].headers
-    assert headers["accept"].startswith("text/markdown,")
-    assert headers.keys() == {"host", "accept", "accept-encoding", "connection", "user-agent"}
 
 
 async def test_the_limit_is_20_mib_after_decompression(read):

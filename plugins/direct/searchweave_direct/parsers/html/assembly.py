@@ -63,16 +63,25 @@ def _attach_shadow(template: Element) -> None:
     """The host shows its shadow tree, with its own children in the slots."""
     host = template.getparent()
     slots = {slot.get("name", ""): slot for slot in reversed(list(template.iter("slot")))}
-    text, host.text, template.tail = (host.text or "") + (template.tail or ""), None, None
-    assigned: dict[str, list[Element]] = {"": []} if text.strip() else {}
-    for child in [each for each in host if each is not template]:
-        assigned.setdefault(child.get("slot", ""), []).append(child)
+    assigned: dict[str, list[Element]] = {}
+
+    def assign_text(text: str | None) -> None:
+        if text and (text.strip() or "" in assigned):
+            assigned.setdefault("", []).append(host.makeelement("span"))
+            assigned[""][-1].text = text
+
+    assign_text(host.text)
+    for child in host:
+        if child is not template:
+            assigned.setdefault(child.get("slot", ""), []).append(child)
+        assign_text(child.tail)
+        child.tail = None
+    host.text = None
     template.tag = "span"
     for name, children in assigned.items():
         # A browser hides what no slot takes, but a script may add the slot.
         slot = slots[name] if name in slots else etree.SubElement(template, "slot")
         remove(slot)
-        slot.text = None if name else text
         slot.extend(children)
 
 

@@ -104,9 +104,10 @@ def _names(element: Element, tag: str) -> tuple[str, ...]:
     # An id that was made from a heading says nothing about the layout.
     is_section = tag in ("section", "dt") or tag in HEADINGS or "sect" in classes
     name = "" if is_section else get("id", "")
-    return (tag, *words_of(f"{classes} {name} {get('role', '')} {get('itemprop', '')} {get('data-testid', '')}"))
+    others = f"{name} {get('role', '')} {get('itemprop', '')} {get('data-testid', '')}"
+    return (tag, *words_of(classes), *words_of(others))
 
 
 @lru_cache(maxsize=8192)
 def words_of(names: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(word.lower() for word in _WORD.findall(names[:300])))
+    return tuple(dict.fromkeys(map(str.lower, _WORD.findall(names[:300]))))

@@ -11,12 +11,12 @@ _NUMBER_TOKEN = re.compile(r"\b(m[if]?|dv|num|number|numeric|literal|constant)\b
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-source-|highlight-|brush: ?|sourceCode )([\w+#-]+)")
 _LANGUAGE_NAME = re.compile(r"[\w+#-]{1,30}")
 _NO_LANGUAGE = ("default", "none", "text", "plaintext")
-_OTHER_BLOCKS = etree.XPath(
-    "//xmp | //listing | //plaintext | //textarea"
-    " | //code[contains(@style, 'white-space') and contains(@style, 'pre') and contains(., '\n')]"
-    " | //div[@class='fragment'][div[@class='line']]"  # Doxygen
-    " | //table[(tr | tbody/tr)[1]/td[contains(@class, 'blob-code')]]"  # Gists
-    " | //table[(tr | tbody/tr)[1]/td[@class='code']//div[starts-with(@class, 'line ')]]"  # SyntaxHighlighter
+# Separate paths, because libxml2 takes quadratic time over a union.
+_OTHER_BLOCKS = (
+    "//code[contains(@style, 'white-space') and contains(@style, 'pre') and contains(., '\n')]",
+    "//div[@class='fragment'][div[@class='line']]",  # Doxygen
+    "//table[descendant::tr[1]/td[contains(@class, 'blob-code')]]",  # Gists
+    "//table[descendant::tr[1]/td[@class='code']//div[starts-with(@class, 'line ')]]",  # SyntaxHighlighter
 )
 _LINES = ("div", "p", "li", "tr")
 # A fence cannot stand inside what these become.
@@ -25,7 +25,8 @@ _ONE_LINE = ("code", "tt", "kbd", "samp", "dt", "h1", "h2", "h3", "h4", "h5", "h
 
 def plain_code(page: Element) -> None:
     """Leave each block as `<pre lang="x">`, with only text and anchors in it."""
-    for block in _OTHER_BLOCKS(page):
+    others = [block for path in _OTHER_BLOCKS for block in page.xpath(path)]
+    for block in [*page.iter("xmp", "listing", "plaintext", "textarea"), *others]:
         if block.tag == "table":
             for gap in block.xpath(".//text()[not(normalize-space())][not(ancestor::td) or parent::div/div]"):
                 setattr(gap.getparent(), "tail" if gap.is_tail else "text", None)
@@ -114,7 +115,9 @@ def _opens_line(part: Element) -> bool:
 def _end_lines(block: Element) -> None:
     """Some highlighters give each line an element and leave the line ends to CSS."""
     is_unbroken = "\n" not in raw_text(block).strip()
-    for line in reversed(block.xpath(".//div | .//p | .//li | .//tr" + " | .//span[@class='line']" * is_unbroken)):
+    for line in reversed(
+        [part for part in block.iterdescendants() if part.tag in _LINES or (is_unbroken and _is_line(part))]
+    ):
         if not raw_text(line).endswith("\n") and not (line.tail or "").startswith("\n"):
             line.tail = "\n" + (line.tail or "")
 

@@ -5,14 +5,14 @@ from collections.abc import Callable
 
 from lxml import etree  # type: ignore[import-untyped]
 
-from searchweave_direct.parsers.html.tree import BLOCKS, Element, raw_text, remove, replace, size_of, text_of
+from searchweave_direct.parsers.html.tree import BLOCKS, LISTS, Element, raw_text, remove, replace, size_of, text_of
 
 # Hidden text that is longer than this is content that waits for a click.
 NOTICE_BYTES = 200
 # The class that marks text which stands for a picture.
 ALT = "alt-text"
 
-_NEVER_SHOWN = ("title", "script", "style", "datalist", "rp", "noembed", "noframes", "track", "param", "map")
+_NEVER_SHOWN = ("title", "script", "style", "datalist", "noembed", "noframes", "track", "param", "map")
 _UNDISPLAYED = re.compile(r"display:\s*none")
 _AS_BLOCK = re.compile(r"display:\s*(block|flex|grid)")
 _KEEPS_LINES = re.compile(r"white-space:\s*pre")
@@ -27,7 +27,7 @@ _INTEGER = re.compile(r"\s*([-+]?\d{1,9})")
 def drop_unseen(page: Element) -> None:
     _label_icon_cells(page)
     etree.strip_elements(page, *_NEVER_SHOWN, with_tail=False)
-    for element in page.xpath("//*[@hidden or @style or @aria-hidden='true'][not(ancestor::pre)] | //noscript"):
+    for element in page.xpath("//*[@hidden or @style or @aria-hidden='true' or self::noscript][not(ancestor::pre)]"):
         style = element.get("style", "")
         is_hidden = "hidden" in element.attrib or element.tag == "noscript" or _UNDISPLAYED.search(style)
         if is_hidden and element.tag in ("textarea", "iframe", "img", "svg", "select"):
@@ -46,7 +46,8 @@ def drop_unseen(page: Element) -> None:
 def show(page: Element) -> None:
     """Expects a link within the page to be a bare `#`."""
     for element in list(page.iter(*_RULES)):
-        if rule := _RULES.get(element.tag):
+        # An earlier rule may have replaced the element or its parent.
+        if (rule := _RULES.get(element.tag)) and element.getparent() is not None:
             rule(element)
     for element in page.xpath("//span[contains(@class, 'editsection') or contains(@class, 'skip')]"):
         if _CONTROL_CLASS.search(element.get("class")):
@@ -63,7 +64,7 @@ def _drop_if_slight(element: Element) -> None:
 
 def _label_icon_cells(page: Element) -> None:
     """In a table of features, an icon is often the whole answer."""
-    for cell in page.xpath("//td[*] | //th[*]"):
+    for cell in [cell for cell in page.iter("td", "th") if len(cell) and not (cell.text or "").strip()]:
         seen = cell.xpath(".//text()[normalize-space()][not(ancestor::*[self::svg or @aria-hidden='true'])][1]")
         if seen or cell.xpath(".//table | .//input | .//img[@alt!='']"):
             continue
@@ -154,6 +155,10 @@ def _select(menu: Element) -> None:
     replace(menu, f" {', '.join(map(text_of, shown))} ")
 
 
+def _ruby_parenthesis(element: Element) -> None:
+    element.text = None  # Left unclosed, it holds the annotation that follows.
+
+
 def _gauge(element: Element) -> None:
     if element.get("value") and not text_of(element):
         element.text = f"{element.get('value')} of {element.get('max', '1')}"
@@ -166,7 +171,12 @@ def _time(element: Element) -> None:
 
 def _number_items(element: Element) -> None:
     """Give each item its number as it is shown, in `data-number`."""
-    items = element.xpath("li | *[not(self::li or self::ol or self::ul)]/li")
+    items = [
+        item
+        for child in element
+        if child.tag not in LISTS
+        for item in ([child] if child.tag == "li" else child.findall("li"))
+    ]
     step = -1 if "reversed" in element.attrib else 1
     number = _integer(element.get("start"), len(items) if step < 0 else 1)
     for item in items:
@@ -203,6 +213,7 @@ _RULES: dict[str, Callable[[Element], None]] = {
     "input": _input,
     "label": _set_apart,
     "ol": _number_items,
+    "rp": _ruby_parenthesis,
     "select": _select,
     "svg": _drawing,
     "time": _time,

@@ -5,15 +5,10 @@ import unicodedata
 
 from lxml import etree  # type: ignore[import-untyped]
 
-from searchweave_direct.parsers.html.tree import Element, remove, replace, text_of
+from searchweave_direct.parsers.html.tree import Element, parse, remove, replace, text_of
 
 _SOURCES = ("data-math", "data-latex", "data-tex", "data-formula", "alttext")
-_FORMULAS = etree.XPath(
-    "//math | //mjx-container | //script[starts-with(@type, 'math/')]"
-    " | //@*[name() = 'data-math' or name() = 'data-latex' or name() = 'data-tex' or name() = 'data-formula']/.."
-    " | //span[@class='katex' or starts-with(@class, 'mwe-math-element')]"
-    " | //svg[.//*[@data-mml-node]]"
-)
+_SIGNS = ("<math", "<MATH", "math/", "mjx-", "katex", "mwe-math", "data-mml", *_SOURCES)
 # Each MathML element's children, in order, go into its pattern.
 _PATTERNS = {
     "mfrac": r"\frac{0}{1}",
@@ -26,21 +21,38 @@ _PATTERNS = {
     "munderover": "{base}_{1}^{2}",
 }
 _SEPARATORS = {"mtable": r" \\ ", "mtr": " & ", "mlabeledtr": " & "}
+_KATEX_STACKS = {"mfrac", "msupsub", "sqrt", "op-limits", "mtable", "accent", "katex-accent"}
 _UNSEEN = ("annotation", "annotation-xml", "mphantom", "mjx-assistive-mml")
 _GLYPH = re.compile(r"\bmjx-c([0-9A-F]{2,5})\b")
 MAX_DEPTH = 100
 
 
+def may_hold_formulas(markup: str) -> bool:
+    """Much quicker than searching the tree."""
+    return any(sign in markup for sign in _SIGNS)
+
+
 def plain_formulas(page: Element) -> None:
     done: set[Element] = set()
-    for formula in _FORMULAS(page):
+    for formula in list(filter(_is_formula, page.iter())):
         if formula in done:
             continue
         done.update(formula.iter())
         if formula.tag == "script":
             _remove_drawings(formula)
         if tex := " ".join(_tex(formula).split()).strip("$"):
+            tex = tex.replace("\ue020", r"\not ")  # KaTeX's private character for a stroke through a sign.
             replace(formula, f"${tex}$")
+
+
+def _is_formula(element: Element) -> bool:
+    if element.tag == "script":
+        return bool(element.get("type", "").startswith("math/"))
+    if element.tag == "svg":
+        return element.find(".//*[@data-mml-node]") is not None
+    classes = element.get("class", "")
+    is_wrapper = classes == "katex" or classes.startswith("mwe-math-element")
+    return is_wrapper or element.tag in ("math", "mjx-container") or any(map(element.get, _SOURCES))
 
 
 def _remove_drawings(script: Element) -> None:
@@ -54,7 +66,7 @@ def _remove_drawings(script: Element) -> None:
 def _tex(formula: Element) -> str:
     if formula.tag == "script":
         source = re.sub(r"%?\s*<!\[CDATA\[|%?\s*\]\]>", "", formula.text or "")
-        return _drawn(etree.HTML(source)) if "mml" in formula.get("type") and source.strip() else source
+        return _drawn(parse(source)) if "mml" in formula.get("type") else source
     math = next(formula.iter("math"), formula)
     stated = [each.get(name) for each in (formula, math) for name in _SOURCES]
     # On a larger box, such an attribute is a switch and not a formula.
@@ -67,13 +79,16 @@ def _tex(formula: Element) -> str:
 
 def _drawn(node: Element, depth: int = 0) -> str:
     """Reads MathML, and the drawings of MathJax and KaTeX."""
+    if node.tag is etree.Comment:
+        return ""
     kind = node.get("data-mml-node") or node.tag.removeprefix("mjx-")
     classes = node.get("class", "")
     if node.tag in _UNSEEN or depth > MAX_DEPTH:
         return "" if node.tag in _UNSEEN else text_of(node)
-    if glyph := node.get("data-c") or "".join(_GLYPH.findall(classes)):
-        return unicodedata.normalize("NFKC", chr(int(glyph, 16)))
-    if "mfrac" in classes or "msupsub" in classes or "sqrt" in classes or "op-limits" in classes or "mtable" in classes:
+    if glyph := _GLYPH.search(f"{classes} mjx-c{node.get('data-c', '')}"):
+        character = chr(int(glyph[1], 16))
+        return unicodedata.normalize("NFKC", character) if character.isprintable() else ""
+    if _KATEX_STACKS.intersection(classes.split()):
         return _katex(node, classes, depth)
     parts = [_drawn(child, depth + 1) for child in _operands(node, kind)]
     if kind in _PATTERNS and len(parts) >= 2 + kind.endswith(("subsup", "underover")):
@@ -128,11 +143,11 @@ def _multiscripts(node: Element, parts: list[str]) -> str:
 
 
 def _katex(node: Element, classes: str, depth: int) -> str:
-    """KaTeX stacks the parts of a construction in a list, from the bottom up."""
+    """KaTeX stacks the parts of a construction in a list, from the bottom up except in a matrix."""
     stacks = node.xpath("*[contains(@class, 'vlist-t')] | *[contains(@class, 'col-align')]/*")
     columns = [[_drawn(part, depth + 1) for part in stack.xpath("*[1]/*[1]/*")] for stack in stacks]
     if "mtable" in classes:
-        rows = r" \\ ".join(" & ".join(row) for row in reversed(list(zip(*columns, strict=False))))
+        rows = r" \\ ".join(" & ".join(row) for row in zip(*columns, strict=False))
         return rf"\begin{{matrix}}{rows}\end{{matrix}}"
     parts = [part for column in columns for part in column if part]
     if not parts:
@@ -142,6 +157,8 @@ def _katex(node: Element, classes: str, depth: int) -> str:
         return rf"\sqrt{index and f'[{index}]'}{{{parts[0]}}}"
     if "mfrac" in classes:
         return rf"\frac{{{parts[-1]}}}{{{parts[0]}}}"
+    if "accent" in classes:
+        return rf"\overset{{{''.join(parts[1:]) or '→'}}}{{{parts[0]}}}"
     goes_below = "vlist-t2" in stacks[0].get("class")
     base = parts.pop(min(int(goes_below), len(parts) - 1)) if "op-limits" in classes else ""
     signs = "_^" if goes_below else "^"

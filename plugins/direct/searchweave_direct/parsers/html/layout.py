@@ -1,4 +1,4 @@
-"""What a page's own markup says is not content: its furniture, and whatever lies outside its main landmark."""
+"""What a page's own markup says about its parts: the main landmark, the furniture around it, and any replies."""
 
 import re
 
@@ -17,7 +17,25 @@ _MENU = re.compile(
     r"\b(aside|nav(bar|igation|path)?|(main|sub)?menu|(sphinx)?sidebar|header|masthead|topbar|toolbar|pager|pagination"
     r"|related|share|sharing|social|tags|skip|actions)\b"
 )
+_REPLIES = {"comment", "comments", "commentlist", "reply", "replies", "answer", "answers"}
+_NOT_REPLIES = {"recent", "sidebar", "respond"}
 _CONTENTS = re.compile(r"\b(toc|contents|quickview)\b")
+
+
+class Layout:
+    """A page's boxes, and the groups of them that its markup tells apart."""
+
+    def __init__(self, boxes: list[Box]) -> None:
+        self.boxes = boxes
+        self.blocks = [box for box in boxes if box.own_size]
+        self.main = _landmark(boxes)
+        self.area = _content_area(boxes, self.main)
+        self.furniture = _furniture(boxes, self.main)
+        self.replies = _replies(boxes)
+
+    def is_menu_item(self, block: Box) -> bool:
+        """These are half of all blocks and never content, so they are not scored."""
+        return block.own_link_size == block.own_size and block in self.furniture
 
 
 def with_ancestors(boxes: list[Box]) -> set[Box]:
@@ -38,7 +56,7 @@ def with_descendants(tops: set[Box], boxes: list[Box]) -> set[Box]:
     return found
 
 
-def landmark(boxes: list[Box]) -> Box:
+def _landmark(boxes: list[Box]) -> Box:
     """The box that the page marks as its content, or else the page."""
     articles = [box for box in boxes if box.tag == "article"]
     titled = with_ancestors([box for box in boxes if box.tag == "h1"])
@@ -63,7 +81,7 @@ def landmark(boxes: list[Box]) -> Box:
     return main
 
 
-def content_area(boxes: list[Box], main: Box) -> set[Box]:
+def _content_area(boxes: list[Box], main: Box) -> set[Box]:
     """The boxes within the landmark. The headline and its lead often stand just before it."""
     area = with_descendants({main}, boxes)
     siblings = main.parent.children if main.parent else [main]
@@ -74,7 +92,7 @@ def content_area(boxes: list[Box], main: Box) -> set[Box]:
     return area
 
 
-def furniture(boxes: list[Box], main: Box) -> set[Box]:
+def _furniture(boxes: list[Box], main: Box) -> set[Box]:
     """Menus, footers and the like, with all that they hold."""
     exempt = with_ancestors([main, *(box for box in boxes if box.tag == "pre")])
     titled = with_ancestors([box for box in boxes if box.tag == "h1" and box.prose])
@@ -84,7 +102,7 @@ def furniture(boxes: list[Box], main: Box) -> set[Box]:
     for box in boxes:
         if box.parent in found:
             found.add(box)
-        elif box in exempt or box.prose > main.prose / 2:
+        elif box in exempt or box.prose > main.prose / 2 or _is_referred_to(box):
             continue
         elif box.tag in _FURNITURE_TAGS or box.element.get("role") in _FURNITURE_ROLES:
             found.add(box)
@@ -96,12 +114,27 @@ def furniture(boxes: list[Box], main: Box) -> set[Box]:
     return found
 
 
+def _is_referred_to(box: Box) -> bool:
+    """Footnotes, and a table of contents that the headings link back to, belong to the text."""
+    return "footnote" in box.names or ("contents" in box.names and box.element.find(".//a[@id]") is not None)
+
+
+def _replies(boxes: list[Box]) -> set[Box]:
+    """Comments and answers, with all that they hold."""
+    titled = with_ancestors([box for box in boxes if box.tag == "h1"])
+    named = {box for box in boxes if _REPLIES.intersection(box.names) and box not in titled}
+    widgets = with_descendants(
+        {box for box in boxes if _NOT_REPLIES.intersection(box.names) and box not in titled}, boxes
+    )
+    return with_descendants({box for box in named if box.size < 0.98 * boxes[0].size}, boxes) - widgets
+
+
 def _is_named_as_furniture(box: Box, *, is_quoted: bool) -> bool:
     names = " ".join(box.names)
     if _CLUTTER.search(names):
         return not is_quoted
     if box.prose >= box.link_size:
         return False
-    if _CONTENTS.search(names) and not box.element.xpath(".//a[@href!='#' or @id]"):
+    if _CONTENTS.search(names) and not box.element.xpath(".//a[@href!='#']"):
         return True
     return bool(_MENU.search(names))

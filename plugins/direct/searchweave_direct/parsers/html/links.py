@@ -11,6 +11,7 @@ MAX_LABEL_CHARS = 200
 
 _SCHEMES = ("http:", "https:", "ftp:", "mailto:")
 _EMBEDDED = ("iframe", "frame", "video", "audio", "embed", "object")
+_PLAIN_PATH = re.compile(r"(https?://[\w.-]+)?(/[\w%-][\w%.-]*)+/?", re.ASCII)
 _PAGING = re.compile(r"\W*(next|prev(ious)?|[上下]一?[页頁章节節篇]|[次前][へのペ]\w{0,3})( \w+)?\W*", re.IGNORECASE)
 
 
@@ -23,10 +24,14 @@ def absolute(link: str, base: str) -> str:
 def resolve_links(page: Element, base: str, url: str) -> dict[str, str]:
     """Make each `href` absolute, or `#` if it leads to no other page. Returns the web links with their text."""
     here = url.partition("#")[0]
+    origin = absolute("/", base)[:-1]
     links: dict[str, str] = {}
 
     @lru_cache(maxsize=4096)
     def resolved(path: str) -> str:
+        # Most links need none of urljoin's slow work.
+        if _PLAIN_PATH.fullmatch(path):
+            return origin + path if path[0] == "/" else path
         return absolute(path, base)
 
     for link in page.iter("a", "area", "link", *_EMBEDDED):

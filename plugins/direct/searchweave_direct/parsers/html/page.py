@@ -8,9 +8,12 @@ from searchweave_direct.parsers.html.boxes import boxes_of
 from searchweave_direct.parsers.html.code import plain_code
 from searchweave_direct.parsers.html.content import choose, prune
 from searchweave_direct.parsers.html.elements import drop_unseen, show
-from searchweave_direct.parsers.html.formulas import plain_formulas
+from searchweave_direct.parsers.html.features import declared_by
+from searchweave_direct.parsers.html.formulas import may_hold_formulas, plain_formulas
+from searchweave_direct.parsers.html.layout import Layout
 from searchweave_direct.parsers.html.links import absolute, resolve_links
 from searchweave_direct.parsers.html.markdown import to_markdown
+from searchweave_direct.parsers.html.scorer import Scorer, fitted_scorer
 from searchweave_direct.parsers.html.shells import SHORT_BYTES, is_shell, scripts_of
 from searchweave_direct.parsers.html.tables import plain_tables
 from searchweave_direct.parsers.html.tree import Element, parse
@@ -22,7 +25,6 @@ class Page:
     """A parsed page, as a browser would show it, before its content is chosen."""
 
     def __init__(self, text: str, url: str) -> None:
-        self.url = url
         self.tree = tree = parse(text)
         assemble(tree)
         base = absolute(tree.xpath("string(//base/@href)"), url) or url
@@ -30,19 +32,21 @@ class Page:
         self.refresh = _refresh(tree, base)
         self.alternate = _alternate(tree, base)
         self.scripts = scripts_of(tree, len(text))
-        plain_formulas(tree)
+        self.declared = declared_by(tree, url)
+        if may_hold_formulas(text):
+            plain_formulas(tree)
         self.links = resolve_links(tree, base, url)
         drop_unseen(tree)
         plain_code(tree)
         show(tree)
         plain_tables(tree)
-        self.boxes = boxes_of(tree)
+        self.layout = Layout(boxes_of(tree))
 
 
-def read_html(text: str, url: str) -> Document:
+def read_html(text: str, url: str, scorer: Scorer | None = None) -> Document:
     page = Page(text, url)
-    kept = choose(page.boxes)
-    prune(page.boxes, kept)
+    kept, drops_comments = choose(page.layout, page.declared, scorer or fitted_scorer())
+    prune(page.layout.boxes, kept)
     content, anchors = to_markdown(page.tree)
     leads_elsewhere = page.refresh and page.refresh.partition("#")[0] != url.partition("#")[0]
     if leads_elsewhere and sum(block.own_size for block in kept) < SHORT_BYTES:
@@ -51,7 +55,13 @@ def read_html(text: str, url: str) -> Document:
     if not (content or needs_scripts or page.alternate):
         raise UnreadableError("it has no text")
     return Document(
-        content, page.title, anchors=anchors, links=page.links, needs_scripts=needs_scripts, alternate=page.alternate
+        content,
+        page.title,
+        ["the readers' comments were left out"] if drops_comments else [],
+        anchors=anchors,
+        links=page.links,
+        needs_scripts=needs_scripts,
+        alternate=page.alternate,
     )
 
 

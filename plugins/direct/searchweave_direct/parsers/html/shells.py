@@ -44,7 +44,7 @@ def scripts_of(page: Element, length: int) -> Scripts:
     builders = [each for each in scripts if not _TRACKER.search(each.get("src") or (each.text or "")[:1000])]
     notices = [raw_text(each) for each in page.iter("noscript")]
     awaited = any(_ASKS_FOR_SCRIPTS.search(notice) and "comment" not in notice for notice in notices) or any(
-        map(_is_empty_mount, page.xpath("//div[@id] | //main | //app-root | //*[@ng-view or @ui-view]"))
+        map(_is_empty_mount, page.iter("div", "main", "app-root"))
     )
     return Scripts(bool(scripts), bool(builders), length > HEAVY_CHARS and len(builders) > 2, awaited)
 
@@ -65,6 +65,6 @@ def is_shell(scripts: Scripts, blocks: list[Box]) -> bool:
 
 
 def _is_empty_mount(element: Element) -> bool:
-    if element.tag == "div" and element.get("id") and not _MOUNT_ID.fullmatch(element.get("id")):
+    if element.tag == "div" and not _MOUNT_ID.fullmatch(element.get("id", "")):
         return False
     return not any(text.strip() for text in element.itertext())

@@ -94,7 +94,7 @@ class Writer:
 
     def line_break(self) -> None:
         if self._in_cell:
-            self._gap = "<br>" if self._parts[-1] != "|" else " "
+            self._gap = "<br>" if self._parts[-1:] != ["|"] else " "
         elif self.is_one_line:
             self.space()
         else:

@@ -1,0 +1,107 @@
+"""Choosing the content: what surrounds it may go, and what is inside it stays."""
+
+import pytest
+
+from searchweave_direct.parsers.html.page import read_html
+from searchweave_direct.parsers.html.scorer import Scorer
+
+URL = "https://h.example/2020/dredging"
+ARTICLE = "<meta property=og:type content=article><title>Dredging</title>"
+NEWS = ARTICLE + '<script type="application/ld+json">{"@type": "NewsArticle"}</script>'
+PROSE = {
+    "en": "In year {} the keeper wrote each reading in a ledger, and the ledger went to the county office.",
+    "zh": "第{}年，看守人把每一次读数都记在账簿里，然后把账簿送到县里的办公室。",
+    "ja": "{}年目、管理人はすべての測定値を台帳に記し、その台帳を郡の役所へ送った。",
+}
+TEASERS = "".join(f"<li><a href=/s{number}>Another story about the coast, number {number}</a>" for number in range(9))
+
+
+def paragraphs(count, language="en"):
+    return "".join(f"<p>{PROSE[language].format(number)}</p>" for number in range(count))
+
+
+def post(inside="", after="", count=8, language="en", head=ARTICLE):
+    body = f"<h1>Dredging</h1><div class=c1>{paragraphs(count, language)}{inside}</div>{after}"
+    return read_html(f"<html><head>{head}</head><body>{body}<div class=more><ul>{TEASERS}</ul></div>", URL)
+
+
+@pytest.mark.parametrize("language", PROSE)
+@pytest.mark.parametrize("count", [8, 60])
+@pytest.mark.parametrize(
+    ("inside", "markdown"),
+    [
+        ("<h2>Cost</h2><p>Twice.</p><h2>Plans</h2><p>More.</p>", "## Cost\n\nTwice.\n\n## Plans\n\nMore."),
+        (
+            "<p>Get it:</p><ul><li><a href=/py>Python</a><li><a href=/go>Go</a></ul><p>Go on.</p>",
+            "Get it:\n\n- [Python](https://h.example/py)\n- [Go](https://h.example/go)\n\nGo on.",
+        ),
+        ("<p><time>May</time></p><details><summary>Why</summary>Silt.</details>", "May\n\nWhy\n\nSilt."),
+        ("<aside class=warning>Keep off.</aside>", "Keep off."),
+        ("<div class=wide><table><tr><td>1<td>2</table></div><p>End.</p>", "| 1 | 2 |\n| --- | --- |\n\nEnd."),
+    ],
+)
+def test_a_post_keeps_all_that_is_inside_it_and_loses_its_teasers(inside, markdown, count, language):
+    content = post(inside, count=count, language=language).content
+    assert content == "\n\n".join(["# Dredging", *map(PROSE[language].format, range(count)), markdown])
+
+
+@pytest.mark.parametrize("count", [3, 30])
+def test_a_post_keeps_its_second_part_and_its_replies(count):
+    replies = "".join(
+        f"<div class=comment><p>Reply {number}: the same happened to our harbour.</div>" for number in range(9)
+    )
+    after = f"<div class=ad></div><div class=c1><p>The rest.</p></div><div class=comments>{replies}</div>"
+    page = post(after=after, count=count)
+    assert "The rest." in page.content and page.content.count("Reply") == 9 and not page.notes
+
+
+def test_the_comments_under_a_news_story_are_left_out_with_a_note():
+    page = post(
+        after=f"<div id=comments>{'<p>I never thought that the ledger would be found.</p>' * 20}</div>",
+        count=50,
+        head=NEWS,
+    )
+    assert "never thought" not in page.content and page.notes == ["the readers' comments were left out"]
+
+
+def test_a_manual_keeps_each_signature_with_its_description():
+    entries = "".join(
+        f"<dl><dt id=f{number}><a href=/src>f{number}</a>()<dd><p>See above.</dl>" for number in range(300)
+    )
+    page = read_html(f"<main><section><h1>API</h1>{paragraphs(3)}{entries}</section></main>", URL)
+    assert len(page.anchors) == page.content.count("See above.") == 300
+
+
+@pytest.mark.parametrize(("row", "score"), [((1, 0), 0.0474), ((2, 5), 0.5), ((2, 6), 0.7311), ((4, 6), 0.9933)])
+def test_the_scorer_adds_one_leaf_of_each_tree(row, score):
+    trees = [[0, 1, -2.0, [1, 5, 1.0, 2.0]], [0, 3, -1.0, 3.0]]
+    assert Scorer({"lexicon": {}, "features": 2, "trees": trees}).score(row) == pytest.approx(score, abs=1e-4)
+
+
+APP = "<script src=/static/app.js></script>"
+TRACKER = "<script async src=https://www.googletagmanager.com/gtag/js></script><script>gtag('js')</script>"
+
+
+@pytest.mark.parametrize(
+    ("markup", "content"),
+    [
+        (f"<div id=root></div><noscript>You need to enable JavaScript.</noscript>{APP}", ""),
+        (f"<div>...</div>{APP}", "..."),
+        (f"<div class=spinner>Loading the tables…</div>{APP}", "Loading the tables…"),
+        (
+            f"<h1>Harbour</h1><p>All the tides in one place.</p><div id=app></div>{APP}",
+            "# Harbour\n\nAll the tides in one place.",
+        ),
+        (f"<nav><a href=/>Home</a></nav><h1>Harbour</h1>{APP}", "# Harbour"),
+        (f"<p>{{{{ tide.time }}}}</p>{APP}", "{{ tide.time }}"),
+    ],
+)
+async def test_a_shell_keeps_its_text_and_asks_for_scripts(read, markup, content):
+    page = await read(markup)
+    assert (page.content, page.obstacle) == (content, "needs_scripts")
+
+
+@pytest.mark.parametrize("scripts", ["", TRACKER, APP, TRACKER + APP])
+@pytest.mark.parametrize("markup", ["<h1>Tides</h1><p>High water is at noon.</p>", "正午满潮。", f"<ul>{TEASERS}</ul>"])
+async def test_a_short_real_page_is_no_shell(read, markup, scripts):
+    assert (await read(f"<html>{markup}<div id=modal></div>{scripts}")).obstacle is None
