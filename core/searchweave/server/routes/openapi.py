@@ -25,10 +25,12 @@ _ERRORS = {
 
 @lru_cache(maxsize=1)
 def input_schemas(toolbox: Toolbox) -> dict[str, Schema]:
+    """By tool. They say what the tool list leaves out to stay short: that a query may be a list."""
     schemas = {tool["name"]: tool["inputSchema"] for tool in toolbox.definitions()}
     search = schemas["search"]["properties"]
     query = {"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}]}
-    search["query"] = query | {"description": search["query"]["description"]}
+    search["query"] = query | {"description": search["query"]["description"], "examples": ["tide tables"]}
+    schemas["fetch"]["properties"]["url"]["examples"] = ["https://example.org/"]
     return schemas
 
 
