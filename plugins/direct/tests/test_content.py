@@ -102,6 +102,14 @@ async def test_a_shell_keeps_its_text_and_asks_for_scripts(read, markup, content
 
 
 @pytest.mark.parametrize("scripts", ["", TRACKER, APP, TRACKER + APP])
-@pytest.mark.parametrize("markup", ["<h1>Tides</h1><p>High water is at noon.</p>", "正午满潮。", f"<ul>{TEASERS}</ul>"])
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<h1>Tides</h1><p>High water is at noon.</p>",
+        "正午满潮。",
+        "<h1>Loading a ship</h1><p>Start aft.",
+        f"<ul>{TEASERS}</ul>",
+    ],
+)
 async def test_a_short_real_page_is_no_shell(read, markup, scripts):
     assert (await read(f"<html>{markup}<div id=modal></div>{scripts}")).obstacle is None

@@ -67,6 +67,11 @@ async def test_links_come_from_the_whole_page_and_anchors_from_its_content(read,
     assert (page.anchors, page.headings, page.url) == ({"text": 0}, None, f"{site.url}/docs/page")
 
 
+def test_a_route_is_another_page_wherever_the_reader_stands():
+    page = read_html("<a href=#/fees>Fees</a> <a href=#top>Top</a>", f"{URL}#/tides")
+    assert page.links == {f"{URL}#/fees": "Fees"}
+
+
 async def test_a_large_answer_arrives_whole(read):
     page = await read("".join(f"<p id=p{number}>潮 {'tide ' * 5}{number}" for number in range(11_000)))
     assert len(page.anchors) == 11_000

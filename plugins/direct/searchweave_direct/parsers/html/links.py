@@ -32,7 +32,7 @@ def resolve_links(page: Element, base: str, url: str) -> dict[str, str]:
         # Most links need none of urljoin's slow work.
         if _PLAIN_PATH.fullmatch(path):
             return origin + path if path[0] == "/" else path
-        return absolute(path, base)
+        return absolute(path, base.partition("#")[0])
 
     for link in page.iter("a", "area", "link", *_EMBEDDED):
         if (written := _target(link)) is None:

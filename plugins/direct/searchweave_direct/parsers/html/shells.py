@@ -24,7 +24,9 @@ _MOUNT_ID = re.compile(
 )
 _ASKS_FOR_SCRIPTS = re.compile(r"javascript|\bjs\b", re.IGNORECASE)
 _PLACEHOLDER = re.compile(
-    r"^\W*((loading|please wait)\b.{0,30}|.{0,6}(加[载載]|読み込み).{0,6})$|\{\{.*\}\}", re.IGNORECASE
+    r"^\W*((loading|please wait)(\W*|\b.{0,30}(\.\.\.|…))"
+    r"|(.{0,4}(加[载載]|読み込み)中|正在加[载載].{0,4})\W*)$|\{\{.*\}\}",
+    re.IGNORECASE,
 )
 _SENTENCE = re.compile(r"\w\W?([.!?](\s|$)|[。！？])")
 
