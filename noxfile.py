@@ -1,11 +1,14 @@
 """`uv run nox` runs every check. The sessions use the environment that uv has synced."""
 
 import os
+import tempfile
 from pathlib import Path
 
 import nox
 
 nox.options.default_venv_backend = "none"
+
+PARALLEL = ("--numprocesses=logical", "--dist=worksteal")
 
 
 @nox.session
@@ -27,7 +30,7 @@ def types(session):
 @nox.session
 def tests(session):
     """The tests, on every core. Arguments go to pytest."""
-    session.run("pytest", "--numprocesses=logical", "--dist=worksteal", *session.posargs)
+    session.run("pytest", *PARALLEL, *session.posargs)
 
 
 @nox.session
@@ -66,3 +69,15 @@ def clients(session):
 def apps(session):
     """Real clients of the HTTP routes, Schemathesis and DeepSeek Harness's web service. Needs Linux and Node."""
     session.run("python", "-m", "tests.real_apps", *session.posargs)
+
+
+@nox.session(default=False)
+def lowest(session):
+    """The tests, with each direct dependency at its lower bound. Arguments go to pytest."""
+    plugins = [f"--editable={folder}" for folder in Path().glob("plugins/*") if folder.name != "browser"]
+    with tempfile.TemporaryDirectory() as folder:  # Not under .nox, since `install` refuses to run from a cache.
+        session.run("uv", "venv", "--quiet", folder)
+        install = ["uv", "pip", "install", "--python", folder, "--resolution=lowest-direct", "--group=test"]
+        session.run(*install, "--editable=.[redis]", *plugins)
+        python = Path(folder, "Scripts" if os.name == "nt" else "bin", "python")
+        session.run(python, "-m", "pytest", *PARALLEL, *session.posargs)
