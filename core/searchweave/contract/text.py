@@ -28,6 +28,8 @@ def well_formed(value: Any) -> Any:
 
 def inert(text: str) -> str:
     """Text that a terminal shows and does not obey, and that says no more to a model than to a person."""
+    if text.isprintable():
+        return text
     return _ACTIVE.sub("\ufffd", text if text.isascii() else _TAGS.sub(r"\1", text))
 
 
@@ -52,7 +54,8 @@ def clip(text: str, limit: int) -> str:
 
 def one_line(text: str, limit: int = 500) -> str:
     """Inert text on one line, of at most `limit` characters."""
-    return clip(inert(" ".join(text.split())), limit)
+    is_one_line = text.isprintable() and "  " not in text  # As most text is, and splitting it into words is slow.
+    return clip(text.strip() if is_one_line else inert(" ".join(text.split())), limit)
 
 
 def split_list(text: str, separators: str = ",") -> list[Any]:

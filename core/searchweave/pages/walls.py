@@ -22,7 +22,7 @@ DESCRIPTIONS: dict[Obstacle, str] = {
     "needs_scripts": "a shell that needs JavaScript",
     "gone": "a 'not found' page",
     "garbled": "binary or garbled text",
-    "no_text": "no text",
+    "no_text": "a page with no text",
 }
 _NOTICES: dict[Obstacle, str] = {
     "bot_check": (

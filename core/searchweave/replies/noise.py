@@ -8,15 +8,25 @@ _CODE = re.compile(r"(```.*?(?:```|$)|`[^`\n]+`)", re.DOTALL)
 _GAPS = re.compile(r"(?:(?<!\S)(?:\.\.\.|\[\.\.\.\]|…)(?:\s+|$))+")
 _TARGET = r'\((?:https?:|/|#)(?:[^()\s]|\([^()\s]*\))*+(?: "[^"]*")?\)'
 _CITATION = r"\\?\[+(?:[1-9]\d{0,2}|note \d+|citation needed)\\?\]+"
-_MENU_ITEM = (
-    r"(?:(?:skip|jump) to (?:main )?(?:content|navigation|search)|main menu|menu|navigation|move to sidebar|hide"
-    r"|toggle [\w ]{1,30}?(?:contents|subsection|navigation|menu)|appearance|personal tools|tools|actions|read more"
-    r"|read|edit(?: source| links)?|view (?:history|source)|article|talk|contents|search|donate|create account"
-    r"|my account|(?:log|sign) ?(?:in|up|out)|register|subscribe|home|share|print|copy link|facebook|twitter|linkedin"
-    r"|e-?mail|whatsapp|advertisement|learn more|about(?: us)?|contact(?: us)?|privacy policy|close"
-    r"|首页|登录|注册|分享|编辑|搜索|导航|收藏)\b"
+_NEVER_CONTENT = (
+    "Skip to content|Skip to main content|Jump to content|Jump to navigation|From Wikipedia, the free encyclopedia"
 )
-_PLAIN_NOISE = r"from wikipedia, the free encyclopedia|(?:skip|jump) to (?:main )?(?:content|navigation)|advertisement$"
+_MENU_ITEMS = (
+    "Main menu|Menu|Navigation|Jump to search|Hide|Appearance|Personal tools|Tools|Actions|Read more|Read|Edit source"
+    "|Edit links|Edit|View history|View source|Article|Talk|Contents|Search|Donate|Create account|My account|Log in"
+    "|Login|Sign in|Sign up|Register|Subscribe|Home|Share|Print|Copy link|Facebook|Twitter|Linkedin|Email|Whatsapp"
+    "|Advertisement|Learn more|About us|About|Contact us|Contact|Privacy policy|Close"
+    "|首页|登录|注册|分享|编辑|搜索|导航|收藏"
+)
+
+
+def _capitalised(phrases: str) -> str:
+    """A pattern for any of them, in any case but with a capital first. That literal makes the search quick."""
+    return "(?:" + "|".join(f"{phrase[0]}(?i:{phrase[1:]})" for phrase in phrases.split("|")) + r")\b"
+
+
+_MENU_ITEM = rf"{_capitalised(f'{_NEVER_CONTENT}|{_MENU_ITEMS}')}(?:[\s|·*>»-]|move to sidebar|hide)*"
+_MENU = rf"{_MENU_ITEM}(?:{_MENU_ITEM}){{2,}}"
 
 
 def _link_title(found: re.Match[str]) -> str:
@@ -48,10 +58,18 @@ _RULES: list[tuple[str, str, str | Callable[[re.Match[str]], str]]] = [
     ("\t", r"(?<=\S) *\t+ *(?=\S)", " | "),
     ("|", r"(?m)^\|[ |]*$", ""),
     ("|\n", r"(?: *\|)+\n+ *\|", " ||"),
-    # Menus: three or more of their usual items in a row, each with a capital or in Chinese.
-    ("", rf"\b(?:(?=[A-Z\u4e00-\u9fff])(?i:{_MENU_ITEM})[\s|·*>»-]*){{3,}}", ""),
-    ("", rf"(?m)(?=[FSJA])(?i:{_PLAIN_NOISE})|(?<=[.…]) ?Read more$", ""),
+    # Three or more of a menu's usual items in a row, and the few that need no company.
+    ("", _MENU, ""),
+    ("", _capitalised(_NEVER_CONTENT), ""),
+    ("Read more", r"(?m)(?<=[.…]) ?Read more$", ""),
 ]
+_MARK = re.compile(r"[<&\[\]#*_|\t…]")
+_SIGNS = ("...", "--", '")', "  ", "Image ", "Read more", "Skip to ", "Jump to ", "From Wiki")
+
+
+def may_have_noise(text: str) -> bool:
+    """A quick test, which plain prose fails."""
+    return bool(_MARK.search(text) or any(map(text.__contains__, _SIGNS)) or re.search(_MENU, text))
 
 
 def without_noise(excerpt: str) -> str:

@@ -1,6 +1,5 @@
 """A search's results as text and as JSON."""
 
-import re
 from functools import cached_property
 
 from searchweave.calls.failures import Failure
@@ -45,8 +44,8 @@ class ResultEntry(Entry):
             about.append(str(self._published or "date unverified"))
         title = label(self._title, min(TITLE_CHARS, sizes.label_chars)) or "(untitled)"
         for byline in filter(None, (result.first("site"), result.first("author"))):
-            said = [result.url, title, *about[1:]] if len(byline) > 3 else []
-            if _letters(byline) not in _letters(" ".join(said)):
+            name, said = ("".join(text).lower().replace(" ", "") for text in (byline, [result.url, title, *about[1:]]))
+            if name and (len(name) < 3 or name not in said):
                 about.append(label(byline, BYLINE_CHARS))
         if others := [str(index + 1) for index in result.queries if index != result.query]:
             about.append(f"also query {', '.join(others)}")
@@ -181,7 +180,3 @@ class SearchRenderer(Renderer):
         if any(removed.total() for removed in query.removed.values()):
             return f"The filters removed every result for {quoted} from {sources}."
         return f"No results for {quoted} from {sources}."
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"\W+", "", text[:500].lower())
