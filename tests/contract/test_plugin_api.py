@@ -25,7 +25,7 @@ FIELDS = {
     "Filters": "include_domains exclude_domains start end",
     "Hit": "url* title snippet summary content published author site extras truncated",
     "Provider": "name* settings options priority search_rate fetch_rate local keyless topics domains overcomes opt_in",
-    "ProviderSettings": "base_url weight rate_limit",
+    "ProviderSettings": "base_url weight rate_limit monthly_budget_usd",
     "SearchRequest": "query* terms filters count need_content fresh locale topic",
     "SearchResponse": "hits notes cost_usd honoured",
 }
