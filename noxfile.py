@@ -9,6 +9,12 @@ import nox
 nox.options.default_venv_backend = "none"
 
 PARALLEL = ("--numprocesses=logical", "--dist=worksteal")
+BENCHMARK_NEEDS = {
+    "browser": ["--with-editable=plugins/browser"],
+    "direct": ["--with=trafilatura"],
+    "extraction": ["--with=trafilatura", "--with=lightgbm"],
+    "fit_content": ["--with=lightgbm"],
+}
 
 
 @nox.session
@@ -50,7 +56,7 @@ def bench(session):
     """`-- [BENCHMARK] [ARGUMENTS]`: a module in benchmarks/, by default speed."""
     is_named = session.posargs and Path("benchmarks", f"{session.posargs[0]}.py").is_file()
     name, *arguments = session.posargs if is_named else ["speed", *session.posargs]
-    session.run("python", "-m", f"benchmarks.{name}", *arguments)
+    session.run("uv", "run", *BENCHMARK_NEEDS.get(name, ()), "python", "-m", f"benchmarks.{name}", *arguments)
 
 
 @nox.session(default=False)

@@ -25,9 +25,10 @@ def main():
     with Exa() as exa, DeepSeek() as deepseek, tempfile.TemporaryDirectory() as home:
         environment = isolated_environment(Path(home)) | exa.environment | deepseek.environment
         show(environment, "search", "tide", "tables", "--count", "2")
-        page = show(environment, "fetch", "https://example.org/reading-tide-tables", "--max-chars", "200")
+        url = "https://example.org/reading-tide-tables"
+        page = show(environment, "fetch", f"{url}#springs-and-neaps", "--max-chars", "107")
         cursor = re.search(r'cursor[= ]"?([\w-]+)', page)[1]
-        show(environment, "fetch", "--cursor", cursor, "--max-chars", "200")
+        show(environment, "fetch", "--cursor", cursor, "--view", "outline", "--max-chars", "250")
 
 
 if __name__ == "__main__":

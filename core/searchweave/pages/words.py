@@ -32,6 +32,6 @@ def is_lone_character(term: str) -> bool:
 
 @lru_cache(maxsize=2**14)
 def _stem(word: str) -> str:
-    import Stemmer
+    import snowballstemmer  # It uses PyStemmer where that is installed.
 
-    return str(Stemmer.Stemmer("english", 0).stemWord(word))  # One stemmer cannot be shared between threads.
+    return str(snowballstemmer.stemmer("english").stemWord(word))  # One stemmer cannot be shared between threads.
