@@ -79,8 +79,9 @@ def test_log_lines_that_nobody_reads_are_dropped_and_counted():
     for _ in range(3 * MOST_WAITING_LINES):
         log("x" * 1000)
     with os.fdopen(reading) as lines:
-        kept = list(itertools.islice(lines, MOST_WAITING_LINES))
+        read = list(itertools.islice(lines, MOST_WAITING_LINES))
         log("read again")
-        *more, notice = itertools.takewhile(lambda line: "read again" not in line, lines)
+        read += itertools.takewhile(lambda line: "read again" not in line, lines)
     os.close(writing)
-    assert notice == f"dropped {3 * MOST_WAITING_LINES - len(kept + more):,} log lines that nobody was reading\n"
+    dropped = sum(int(line.split()[1].replace(",", "")) for line in read if line.startswith("dropped"))
+    assert dropped == 3 * MOST_WAITING_LINES - sum("xxx" in line for line in read) > 0

@@ -1,7 +1,6 @@
 """Serving over standard input and output, and ending when the client has gone."""
 
 import asyncio
-import json
 import threading
 from collections.abc import AsyncIterator
 from contextlib import closing, suppress
@@ -9,6 +8,7 @@ from queue import SimpleQueue
 from typing import Any, BinaryIO, cast
 
 from mcp.server.stdio import stdio_server
+from pydantic_core import from_json
 
 from searchweave.server.ending import exit_now, exit_within
 from searchweave.server.protocol import build_server
@@ -17,6 +17,8 @@ from searchweave.tools.toolbox import Toolbox
 # Once input ends, the calls that were accepted get this long. Clients kill a server that lingers for about two seconds.
 FINISH_S = 1.6
 CLOSE_S = 0.75
+# The id and method of a message that we send stand within this much of its start.
+HEAD_CHARS = 300
 
 
 async def serve_stdio(toolbox: Toolbox, requests: BinaryIO, replies: BinaryIO) -> None:
@@ -34,14 +36,15 @@ class _Unanswered:
         self._changed = asyncio.Event()
 
     def received(self, line: str) -> None:
-        match _parsed(line):
-            case {"method": "notifications/cancelled", "params": {"requestId": request}}:
-                self._ids.discard(str(request))
-            case {"method": _, "id": request}:
-                self._ids.add(str(request))
+        with suppress(ValueError):  # The SDK says what is wrong with it.
+            match from_json(line):
+                case {"method": "notifications/cancelled", "params": {"requestId": request}}:
+                    self._ids.discard(str(request))
+                case {"method": _, "id": request}:
+                    self._ids.add(str(request))
 
     def sent(self, line: str) -> None:
-        if "method" not in (message := _parsed(line)):
+        if "method" not in (message := from_json(line[:HEAD_CHARS], allow_partial=True)):
             self._ids.discard(str(message.get("id")))
             self._changed.set()
 
@@ -51,13 +54,6 @@ class _Unanswered:
                 while self._ids:
                     self._changed.clear()
                     await self._changed.wait()
-
-
-def _parsed(line: str) -> Any:
-    try:
-        return json.loads(line)
-    except (ValueError, RecursionError):  # The SDK says what is wrong with it.
-        return {}
 
 
 async def _lines(source: BinaryIO, unanswered: _Unanswered) -> AsyncIterator[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple, Protocol
 
 MICRO = 1_000_000
@@ -41,7 +42,7 @@ class Text:
     details: bytes = b""
     structure: bytes = b""
 
-    @property
+    @cached_property
     def size(self) -> int:
         size = sum(len(part) if part.isascii() else len(part.encode()) for part in (self.url, self.title, self.body))
         return size + len(self.details) + len(self.structure)
