@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import socket
 import threading
 from collections import deque
 from collections.abc import AsyncIterable
@@ -65,6 +66,9 @@ class StandIn:
 
     def __enter__(self):
         listening = threading.Event()
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.port = self._listener.getsockname()[1]
         self._thread = threading.Thread(target=lambda: asyncio.run(self._serve(listening)), daemon=True)
         self._thread.start()
         listening.wait()
@@ -73,16 +77,16 @@ class StandIn:
     def __exit__(self, *exception):
         self._stop()
         self._thread.join()
+        # Only after the loop has ended, since asyncio trips over a connection that it accepts while closing.
+        self._listener.close()
 
     async def _serve(self, listening):
-        server = await asyncio.start_server(self._converse, "127.0.0.1", 0, ssl=self._tls, backlog=1024)
-        self.port = server.sockets[0].getsockname()[1]
+        await asyncio.start_server(self._converse, sock=self._listener, ssl=self._tls, backlog=1024)
         self.url = f"{'https' if self._tls else 'http'}://127.0.0.1:{self.port}"
         loop, stopped = asyncio.get_running_loop(), asyncio.Event()
         self._stop = lambda: loop.call_soon_threadsafe(stopped.set)
         listening.set()
         await stopped.wait()
-        server.close()
 
     async def _converse(self, reader, writer):
         self.connections += 1

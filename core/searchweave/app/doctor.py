@@ -33,11 +33,12 @@ _REMEDIES = {
 
 
 def planned_calls(installation: Installation) -> list[Call[Any]]:
-    """One for each usable provider. A keyless one is called only for what a setting names it for."""
+    """One for each usable provider. A keyless or opt-in one is called only for what a setting names it for."""
     settings, calls = installation.settings, []
     named = {"search": settings.default_search_provider, "fetch": settings.fetch_provider_order}
     for each in installation.registry.installed:
-        wanted = [kind for kind in each.capabilities if each.state != "keyless" or each.name in named[kind]]
+        needs_naming = each.state == "keyless" or (each.plugin and each.plugin.declaration.opt_in)
+        wanted = [kind for kind in each.capabilities if not needs_naming or each.name in named[kind]]
         if each.provider and wanted:
             calls.append(sample_call(each.provider, wanted[0], fresh=True))
     return calls
@@ -97,7 +98,7 @@ async def _timed(app: App, call: Call[Any]) -> tuple[Outcome[Any], int]:
 
 def _verdict(each: InstalledProvider, outcome: Outcome[Any] | None, config: Config) -> tuple[str, str]:
     if not (outcome and each.provider):
-        return each.state, each.reason or ""
+        return each.state, each.reason or ("not tried, as it is used only when named" if each.provider else "")
     if not (failure := outcome.failure):
         return "ok", "; ".join(outcome.response.notes if outcome.response else [])
     if failure.kind == "skipped":
