@@ -105,7 +105,7 @@ async def test_both_protocol_generations_call_all_three_tools_with_or_without_se
         first = await tools.fetch("https://example.org/tides", max_chars=20)
         assert "Heights are given" in (await tools.fetch(cursor=first.cursors[0])).text
         assert "exa: ready" in (await tools.status()).text
-    assert "search providers=exa time=" in server.log
+    wait_until(lambda: "search providers=exa time=" in server.log)
     assert "東京" not in server.log
 
 

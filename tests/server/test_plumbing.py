@@ -5,6 +5,7 @@ import itertools
 import logging
 import os
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import uvicorn
@@ -15,6 +16,7 @@ from searchweave.config.redaction import Redactor
 from searchweave.server import connections
 from searchweave.server.log import MOST_WAITING_LINES, LogWriter
 from searchweave.server.session_cap import SessionCap, discard
+from tests.harness import wait_until
 
 
 async def test_the_session_that_is_evicted_has_been_idle_longest_and_for_a_second():
@@ -76,12 +78,13 @@ def test_log_lines_that_nobody_reads_are_dropped_and_counted():
     def log(text):
         writer.handle(logging.makeLogRecord({"msg": text}))
 
-    for _ in range(3 * MOST_WAITING_LINES):
+    for _ in range(5 * MOST_WAITING_LINES):
         log("x" * 1000)
-    with os.fdopen(reading) as lines:
-        read = list(itertools.islice(lines, MOST_WAITING_LINES))
+    with os.fdopen(reading) as lines, ThreadPoolExecutor(1) as reader:
+        reading_all = reader.submit(list, itertools.takewhile(lambda line: "read again" not in line, lines))
+        wait_until(writer._waiting.empty)
         log("read again")
-        read += itertools.takewhile(lambda line: "read again" not in line, lines)
+        read = reading_all.result()
     os.close(writing)
     dropped = sum(int(line.split()[1].replace(",", "")) for line in read if line.startswith("dropped"))
-    assert dropped == 3 * MOST_WAITING_LINES - sum("xxx" in line for line in read) > 0
+    assert dropped == 5 * MOST_WAITING_LINES - sum("xxx" in line for line in read) > 0

@@ -4,12 +4,14 @@ import re
 import socket
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, IPv6Network
 from typing import Self
 from urllib.parse import unquote, urlsplit
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_ORIGIN = re.compile(r"[^/?#]*//[^/?#]*")
 _NAME = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
 _PRIVATE_SUFFIXES = (".local", ".internal", ".localhost", ".localdomain", ".lan", ".home.arpa", ".corp", ".intranet")
 # IPv4-compatible, IPv4-mapped, SIIT and NAT64 addresses all end in the IPv4 address that they stand for.
@@ -26,12 +28,11 @@ class Host:
     @classmethod
     def of(cls, url: str) -> Self:
         """The host of an http or https URL. Anything else is a `ValueError`."""
-        parts = urlsplit(url)
-        host = parts.hostname
         # Parsers disagree on backslashes and controls, so another one might see another host than we do.
-        if parts.scheme not in _DEFAULT_PORTS or not host or "\\" in parts.netloc or _CONTROL.search(url):
+        origin = _ORIGIN.match(url)
+        if not origin or "\\" in origin[0] or (not url.isprintable() and _CONTROL.search(url)):
             raise ValueError("not an http or https URL")
-        return cls(ascii_host(host), parts.port or _DEFAULT_PORTS[parts.scheme])
+        return cls(*_name_and_port(origin[0]))
 
     @property
     def address(self) -> IPv4Address | IPv6Address | None:
@@ -59,6 +60,14 @@ class Host:
         """Whether one of the `host` or `host:port` entries names this host."""
         name = f"[{self.name}]" if ":" in self.name else self.name
         return any(entry in (name, f"{name}:{self.port}") for entry in entries)
+
+
+@lru_cache(maxsize=1024)  # Every hit's URL is parsed several times, and hosts recur.
+def _name_and_port(origin: str) -> tuple[str, int]:
+    parts = urlsplit(origin)
+    if parts.scheme not in _DEFAULT_PORTS or not (host := parts.hostname):
+        raise ValueError("not an http or https URL")
+    return ascii_host(host), parts.port or _DEFAULT_PORTS[parts.scheme]
 
 
 def ascii_host(host: str) -> str:

@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 import threading
+import time
 from contextlib import suppress
 from queue import SimpleQueue
 
@@ -12,6 +13,8 @@ from searchweave.contract.text import counted
 
 MOST_WAITING_LINES = 1000
 FLUSH_TIMEOUT_S = 0.2
+# Waking a thread for each line would slow every call of a busy server.
+WRITE_EVERY_S = 0.05
 
 
 class LogWriter(logging.Handler):
@@ -41,11 +44,14 @@ class LogWriter(logging.Handler):
     def _write_lines(self) -> None:
         """Not through `sys.stderr`, whose lock a blocked write would keep from every other thread."""
         while True:
-            line = self._waiting.get()
-            if isinstance(line, threading.Event):
-                line.set()
-                continue
-            data = line.encode(sys.stderr.encoding, "backslashreplace")
+            batch = [self._waiting.get(), *(self._waiting.get() for _ in range(self._waiting.qsize()))]
+            text = "".join(each for each in batch if isinstance(each, str))
+            data = text.encode(sys.stderr.encoding, "backslashreplace")
             with suppress(OSError):
                 while data:
                     data = data[os.write(self._descriptor, data) :]
+            for each in batch:
+                if isinstance(each, threading.Event):
+                    each.set()
+            if len(batch) > 1:
+                time.sleep(WRITE_EVERY_S)
