@@ -16,6 +16,7 @@ pytestmark = pytest.mark.package
 
 ROOT = Path(__file__).parents[2]
 PROVIDERS = sorted(project.parent.name for project in ROOT.glob("plugins/*/pyproject.toml"))
+IN_ALL = [name for name in PROVIDERS if name != "browser"]
 IMPORT_EVERY_MODULE = """
 import importlib, pkgutil, sys
 for package in map(importlib.import_module, sys.argv[1:]):
@@ -97,15 +98,13 @@ def test_everything_works_at_both_ends_of_the_allowed_versions(wheels, exa, deep
         found = server.call("search", query="tides")
         read = server.call("fetch", url=site.url, provider="direct")
 
-    assert sorted(status) == PROVIDERS
+    assert sorted(status) == IN_ALL
     assert "broken" not in status.values()
     assert found.data["results"][0]["sources"] == ["exa", "deepseek"]
     assert "Heights are given above chart datum." in read.data["pages"][0]["content"]
     assert "from exa + deepseek" in output(*program, "search", "neaps")
     assert "search" in output(*program, "--help")
-    assert (
-        output(python, "-c", IMPORT_EVERY_MODULE, "searchweave", *(f"searchweave_{name}" for name in PROVIDERS)) == ""
-    )
+    assert output(python, "-c", IMPORT_EVERY_MODULE, "searchweave", *(f"searchweave_{name}" for name in IN_ALL)) == ""
 
 
 def test_the_example_passes_its_own_test_beside_the_core_alone(wheels, tmp_path):
@@ -134,3 +133,9 @@ def test_an_outside_plugin_added_to_uvx_gets_merging_retries_filters_and_status(
     assert "https://unwanted.test/" not in sources
     assert [request.headers["x-key"] for request in acme.requests] == ["acme-key-5d1c"] * 2
     assert states(status.data) == {"exa": "ready", "acme": "ready"}
+
+
+def test_the_browser_extra_brings_direct_and_loads(wheels):
+    python = wheels.install("searchweave[browser]")
+    assert output(python, "-c", IMPORT_EVERY_MODULE, "searchweave_browser") == ""
+    assert sorted(states(json.loads(output(python, "-m", "searchweave", "status", "--json")))) == ["browser", "direct"]
