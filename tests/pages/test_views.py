@@ -147,6 +147,14 @@ def test_a_name_gives_its_definition_first(name, start):
     assert definition.startswith(start)
 
 
+@pytest.mark.parametrize("name", ["NEAP_DAYS", "tide.level"])
+def test_a_definition_is_the_same_with_windows_line_ends(name):
+    text = f"{MANUAL}\nNEAP_DAYS\n\nSeven.\n\nSPRING_DAYS {{#SPRING_DAYS}}\n\n{FILLER}"
+    unix, windows = (content(each, query=name, max_chars=900) for each in (text, text.replace("\n", "\r\n")))
+    assert unix.startswith("[…]")
+    assert windows.replace("\r", "").split("[…]")[1].strip() == unix.split("[…]")[1].strip()
+
+
 def test_a_name_that_ends_a_longer_one_is_not_its_definition():
     text = f"{FILLER}\n\nD_T_FMT\n\n{FILLER}\n\nT_FMT\n\nThe time. {FILLER}"
     assert content(text, query="T_FMT").split("\n\n")[1] == "T_FMT"
@@ -185,6 +193,12 @@ def test_words_that_are_not_on_the_page_are_named():
     assert shown(query="Zebra harbours 秋天 企鹅")[1] == ["not on the page: Zebra, 企鹅"]
 
 
+def test_a_query_with_no_match_claims_the_start_only_when_it_shows_it():
+    assert "from its start" in shown(query="zebra")[1][0]
+    assert shown(query="zebra", fragment="reference")[1][0] == "no passage matches the query"
+    assert shown(query="tide.level", fragment="nowhere")[1] == ["#nowhere was not found in the text"]
+
+
 def test_a_query_on_a_cursor_has_no_opening_and_keeps_the_cursors_place():
     excerpt, _ = shown(query="twice a month", cursor_offset=77)
     assert (excerpt.content[:3], excerpt.resume) == ("[…]", 77)
@@ -206,6 +220,27 @@ def test_deeper_levels_of_the_outline_give_way_first():
     excerpt, _ = shown(kind="outline", max_chars=300)
     assert re.findall(r"(?m)^#+", excerpt.content) == ["#", "##", "##", "##", "##"]
     assert content(kind="outline", max_chars=9000)[excerpt.resume :].startswith("### tide.levelSync")
+
+
+def test_an_outline_says_when_it_lacks_later_sections_too():
+    assert "deeper levels were" in shown(kind="outline", max_chars=300)[0].extent
+    assert "later sections" in shown(kind="outline", max_chars=100)[0].extent
+
+
+@pytest.mark.parametrize("name", ["a\x1b\u202eb", "a\xa0b", "/route", "!route", "50%"])
+def test_any_anchor_is_listed_as_a_printable_fragment_that_opens_it(name):
+    structure = Structure(anchors={name: 20}, headings=[(20, 1, "Two")])
+    fragment = content(kind="outline", structure=structure).split("#")[-1].strip()
+    assert re.fullmatch(r"[%\w]+", fragment)
+    assert shown(fragment=fragment, structure=structure)[0].start == 20
+
+
+def test_a_link_cannot_pass_for_two():
+    links = {"https://a.test/": "Bank](https://evil.test) [x", "https://a.test/) [Bank](https://evil.test": "y"}
+    assert content(kind="links", structure=Structure(links=links)).splitlines() == [
+        r"[Bank\](https://evil.test) \[x](https://a.test/)",
+        "[y](https://a.test/)%20[Bank%5D(https://evil.test)",
+    ]
 
 
 def test_links_are_distinct_and_absolute_with_those_within_the_page_last():
@@ -231,6 +266,18 @@ def test_find_gives_each_match_its_place_and_context():
         "Tide kit > Reference > Options #options-1",
         f"- The neap [tide](https://a.test/neap) comes **twice** a month. {FILLER[:88].strip()}…",
     ]
+
+
+@pytest.mark.parametrize(
+    "wanted", ["neap tide comes twice a", "lookup(day, *, port", "isn't max_depth", "建立一致的", "one quoted line"]
+)
+def test_find_matches_words_as_a_browser_shows_them(wanted):
+    text = MANUAL.replace("(day,", "(*day*,") + "It isn’t `max\\_depth`. 建立**一致**的\n\n> _one_ quoted\n> line"
+    assert content(text, find=wanted).startswith(f'1 match for "{wanted}", ignoring formatting')
+
+
+def test_find_takes_no_operator_for_formatting():
+    assert [content("2*3 and 4 * 5", find=wanted)[:8] for wanted in ("23", "4 5")] == ["No match"] * 2
 
 
 def test_find_counts_every_match_and_says_when_it_lists_only_some():

@@ -1,6 +1,7 @@
 """Reading one page: each provider in turn, until one returns real text."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -46,7 +47,7 @@ class Chain:
 
     async def read(self, url: str, fragments: Sequence[str], needs_links: bool) -> PageOutcome:
         """Remote readers give no navigation links or PDF pages, so where those are needed the local ones go first."""
-        needs_structure = needs_links or any(fragment.startswith("page=") for fragment in fragments)
+        needs_structure = needs_links or any(re.search(r"(?i)(^|&)page=", fragment) for fragment in fragments)
         private = why_private("#".join([url, *fragments]), self._registry.settings.private_hosts)
         allowed = [provider for provider in self.providers if provider.is_local or not private]
         rounds = [allowed]
@@ -61,9 +62,8 @@ class Chain:
                 outcomes += await one_by_one(
                     self._dispatcher, calls, self._policy, _is_real, self._prepare, self.give_up
                 )
-        best = max(
-            (each for each in outcomes if each.response and each.response.content.strip()), key=_merit, default=None
-        )
+        with_text = [each for each in outcomes if each.response and each.response.content.strip()]
+        best = max(with_text, key=_merit, default=None)
         outcomes = [each if each is best else _as_failure(each) for each in outcomes]
         if private and not best:
             withheld = Failure("skipped", f"not sent to a remote service: {private}")
@@ -76,9 +76,9 @@ class Chain:
     async def _left_by_a_search(self, url: str) -> Outcome[FetchResponse] | None:
         """The page text from a searcher that is not in the chain. The chain recalls its own members' text."""
         for provider in self._registry.usable("search"):
-            if provider not in self.providers and (
-                kept := await self._dispatcher.cache.recall(self._call(provider, url))
-            ):
+            if provider in self.providers:
+                continue
+            if kept := await self._dispatcher.cache.recall(self._call(provider, url)):
                 return kept
         return None
 
@@ -90,10 +90,10 @@ class Chain:
         )
         if declared.overcomes and not is_named and met.isdisjoint(declared.overcomes):
             return None
+        if not earlier:
+            return call
         failures = {each.provider: each.obstacle or (each.failure.kind if each.failure else "") for each in earlier}
-        return (
-            replace(call, request=call.request.model_copy(update={"earlier_failures": failures})) if earlier else call
-        )
+        return replace(call, request=call.request.model_copy(update={"earlier_failures": failures}))
 
     def _hint(self, outcomes: Outcomes) -> str:
         met = {outcome.obstacle for outcome in outcomes}
@@ -115,6 +115,5 @@ def _merit(outcome: Outcome[FetchResponse]) -> tuple[bool, bool, int]:
 def _as_failure(outcome: Outcome[FetchResponse]) -> Outcome[FetchResponse]:
     if not (outcome.response and outcome.obstacle):
         return outcome
-    return replace(
-        outcome, response=None, failure=Failure("unreadable", f"it returned {DESCRIPTIONS[outcome.obstacle]}")
-    )
+    failure = Failure("unreadable", f"it returned {DESCRIPTIONS[outcome.obstacle]}")
+    return replace(outcome, response=None, failure=failure)

@@ -82,9 +82,8 @@ async def run_fetch(
             continue
         address, fragment = split_fragment(url)
         reads.append(read := replace(by_address[address], url=url))
-        by_address[address] = replace(
-            read, outcomes=[replace(each, cost_usd=0) for each in read.outcomes]
-        )  # Paid once.
+        unpaid = [replace(each, cost_usd=0) for each in read.outcomes]  # Another fragment of the page costs nothing.
+        by_address[address] = replace(read, outcomes=unpaid)
         if address in pages:
             showing.append(_shown(replace(pages[address], url=url), fetch.view, fragment, deadline))
     return FetchOutcome(await asyncio.gather(*showing), reads, chain.providers)

@@ -70,13 +70,14 @@ class Cursors:
         """The whole page that a cursor belongs to, even through a view of it, and the cursor's offset there."""
         text_id, offset = _parsed(cursor)
         page, source = await self._read(text_id, 0, WHOLE)
-        return ((await self._read(source, 0, WHOLE))[0], 0) if source else (page, offset)
+        if source:
+            page, _ = await self._read(source, 0, WHOLE)
+        return page, 0 if source else offset
 
     async def _read(self, text_id: bytes, offset: int, length: int) -> tuple[Page, bytes]:
+        is_whole = length == WHOLE
         try:
-            text = await self.store.run(
-                lambda backend: backend.read(text_id, offset, length, self.now(), length == WHOLE)
-            )
+            text = await self.store.run(lambda backend: backend.read(text_id, offset, length, self.now(), is_whole))
         except StoreError as error:
             raise ExpectedError(f"cursor: {error}; try it in a few seconds, or fetch again") from None
         if not text or not text.body:

@@ -1,12 +1,15 @@
 """Finding where a page defines a name, such as `fs.rename` or `max_connections`, among the places that mention it."""
 
 import re
+from itertools import islice
 from typing import NamedTuple, Self
 
 from searchweave.pages import markdown
 from searchweave.pages.places import PageMap, letters
 
 LINE_CHARS = 300
+# Judging a mention is slow, and no manual has nearly this many of one name.
+MOST_MENTIONS = 10_000
 
 _NAME = re.compile(r"([-$@]{0,2}\w[\w$-]*(?:(?:\.|::|#|->)[\w$-]+)*)(?:\(\))?")
 _SEPARATOR = re.compile(r"\.prototype\.|\.|::|#|->")
@@ -25,11 +28,12 @@ def definition_of(query: str, page: PageMap) -> int | None:
     pattern = re.compile(rf"(?<![^\W_]){last}(?![^\W_]|\\?_\w|-\w)", re.IGNORECASE)
     headings = {heading.offset for heading in page.headings}
     best, best_score = None, 0.0
-    for found in markdown.in_windows(pattern, page.text):
-        start = page.text.rfind("\n", max(found.start() - LINE_CHARS, 0), found.start()) + 1
-        if mention := (start or found.start() < LINE_CHARS) and _Mention.of(found, start):
-            score = _score(parts, mention, start, start in headings, page)
-            best, best_score = (start, score) if score > best_score else (best, best_score)
+    for found in islice(markdown.in_windows(pattern, page.text), MOST_MENTIONS):
+        start = markdown.start_of_line(page.text, found.start(), LINE_CHARS)
+        if start is None or not (mention := _Mention.of(found, start)):
+            continue
+        if (score := _score(parts, mention, start, start in headings, page)) > best_score:
+            best, best_score = start, score
     return best
 
 
@@ -55,7 +59,7 @@ class _Mention(NamedTuple):
             return None
         name = ".".join(_SEPARATOR.split(qualifier[0] + found[0].replace("\\", "")))
         in_link = raw_before.count("[") > raw_before.count("]") and "](" in raw_after
-        return cls(words_before, name, _MARKUP.sub("", raw_after).strip(" ¶#"), in_link)
+        return cls(words_before, name, _MARKUP.sub("", raw_after).strip(" \r¶#"), in_link)
 
     @property
     def is_signature(self) -> bool:
@@ -82,13 +86,11 @@ def _score(parts: list[str], mention: _Mention, start: int, is_heading: bool, pa
         return 0  # A member of something else.
     is_ordinary_word = len(parts) == 1 and parts[0].isalpha() and parts[0][1:].islower()
     if is_heading or has_anchor:
-        if is_ordinary_word and not (mention.stands_alone or has_anchor):
-            return 0
-    elif (
-        mention.in_link
-        or not mention.stands_alone
-        or (not mention.is_declared and (page.is_code(start) or (is_ordinary_word and not mention.is_signature)))
-    ):
+        is_plausible = has_anchor or mention.stands_alone or not is_ordinary_word
+    else:
+        may_be_a_use = page.is_code(start) or (is_ordinary_word and not mention.is_signature)
+        is_plausible = mention.stands_alone and not mention.in_link and (mention.is_declared or not may_be_a_use)
+    if not is_plausible:
         return 0
     evidence = [
         (4, is_heading or has_anchor),
@@ -100,6 +102,6 @@ def _score(parts: list[str], mention: _Mention, start: int, is_heading: bool, pa
         (1, len(parts) > 1 and parts[-2].lower() in page.describe(start)[0].lower()),
         (1, not mention.words_before.strip() or mention.is_declared),
         (0.5, mention.is_signature),
-        (0.25, page.text[max(start - 2, 0) : start] == "\n\n"),
+        (0.25, page.text.endswith(("\n\n", "\n\r\n"), 0, start)),  # It begins a paragraph.
     ]
     return 1 + sum(weight for weight, holds in evidence if holds)

@@ -65,13 +65,16 @@ def _quoted_text(directive: str, text: str) -> int | None:
     parts = directive.split(",")
     prefix = parts.pop(0)[:-1] if len(parts) > 1 and parts[0].endswith("-") else ""
     suffix = parts[1][1:] if len(parts) == 2 and parts[1].startswith("-") else ""
-    before, start, after = (
-        _BETWEEN_WORDS.join(re.findall(r"[^\W_]{1,40}", unquote(part))[:30]) for part in (prefix, parts[0], suffix)
-    )
-    for pattern in (
-        dict.fromkeys([_BETWEEN_WORDS.join(filter(None, [before, f"({start})", after])), f"({start})"]) if start else ()
-    ):
+    before, start, after = map(_as_pattern, (prefix, parts[0], suffix))
+    if not start:
+        return None
+    in_context = _BETWEEN_WORDS.join(filter(None, [before, f"({start})", after]))
+    for pattern in dict.fromkeys([in_context, f"({start})"]):
         if found := next(markdown.in_windows(re.compile(rf"(?<![a-z]){pattern}", re.IGNORECASE), text), None):
-            line_start = text.rfind("\n", 0, found.start(1)) + 1
-            return line_start if found.start(1) - line_start < 200 else found.start(1)
+            line_start = markdown.start_of_line(text, found.start(1), within=200)
+            return found.start(1) if line_start is None else line_start
     return None
+
+
+def _as_pattern(quoted: str) -> str:
+    return _BETWEEN_WORDS.join(re.findall(r"[^\W_]{1,40}", unquote(quoted))[:30])

@@ -13,6 +13,7 @@ from searchweave.contract.text import one_line
 
 WINDOW_CHARS = 2**16
 LONGEST_HEADING = 2000
+HIDDEN = "\0"
 
 _FENCE = re.compile(r"[ \t>]{0,40}(?:[-*+:] +|\d+\. +)?(`{3,}+(?!.*`)|~{3,}+)(.*)")
 _ATX = re.compile(r" {0,3}(#{1,6})[ \t]+(?=\S)")
@@ -23,6 +24,13 @@ _LINK = re.compile(rf"""(!?){_LABEL}{_TARGET}|https?://[^\s<>"'`\[\]]{{1,4000}}"
 _PERMALINK = re.compile(rf"\[[\s#¶§🔗\u200b\\]{{0,4}}\]{_TARGET}")
 _DECLARED_ID = re.compile(
     r"""\{ ?#([^\s{}]{1,200}) ?\}|<\w{1,8} (?:name|id)=["']([^"'<>]{1,200})["'][^<>]{0,99}>(?:</a>)?"""
+)
+_INLINE_STYLE = re.compile(r"`+([^`]*)`+|\\([!-/:-@\[-`{-~])|(\*{1,3})(?=\w)([^*]+)\3")
+_MARKUP = re.compile(
+    rf"\[(?=[^\[\]\n]{{0,300}}+\]\()|\]{_TARGET}"  # Each end of a link.
+    r"|`+|\\(?=[!-/:-@\[-`{-~])|(?m:^[ >]{0,20}>)"  # Code, an escape, a quotation.
+    r"|(?<![a-zA-Z\d*\\])\*{1,3}+(?=[^\s,)])|(?<![\w\\])_(?=[^\W_])"  # The start of emphasis.
+    r"|(?<=[^\s(\\])\*{1,3}+(?![a-zA-Z\d*])|(?<=[^\W_])_(?!\w)"  # Its end.
 )
 
 
@@ -73,12 +81,23 @@ def plain(source: str) -> str:
     """A short piece of Markdown as the words that it shows."""
     text = _DECLARED_ID.sub("", _PERMALINK.sub("", source))
     text = _LINK.sub(lambda link: link[0] if link[2] is None else plain(link[2]), text)
-    text = re.sub(
-        r"`+([^`]*)`+|\\([!-/:-@\[-`{-~])|(\*{1,3})(?=\w)([^*]+)\3",
-        lambda mark: mark[1] or mark[2] or plain(mark[4] or ""),
-        text,
-    )
+    text = _INLINE_STYLE.sub(lambda mark: mark[1] or mark[2] or plain(mark[4] or ""), text)
     return one_line(text.rstrip("¶\u200b \r"), 300)
+
+
+def hide_markup(text: str) -> str:
+    """The text with `HIDDEN` for each character of its inline markup, so that every offset stays the same."""
+    pieces, at = list[str](), 0
+    for mark in in_windows(_MARKUP, text):
+        pieces += text[at : mark.start()], HIDDEN * len(mark[0])
+        at = mark.end()
+    return "".join([*pieces, text[at:]])
+
+
+def start_of_line(text: str, offset: int, within: int) -> int | None:
+    """None if the line began more than `within` characters before the offset."""
+    start = text.rfind("\n", max(offset - within, 0), offset) + 1
+    return start if start or offset < within else None
 
 
 def anchors(text: str) -> Iterator[tuple[str, int]]:
@@ -86,15 +105,17 @@ def anchors(text: str) -> Iterator[tuple[str, int]]:
     for pattern in (_PERMALINK, _DECLARED_ID):
         for found in in_windows(pattern, text):
             name = found[1].partition("#")[2] if pattern is _PERMALINK else found[1] or found[2]
-            line_start = text.rfind("\n", max(found.start() - LONGEST_HEADING, 0), found.start()) + 1
-            yield unquote(name), line_start if line_start or found.start() < LONGEST_HEADING else found.start()
+            line_start = start_of_line(text, found.start(), LONGEST_HEADING)
+            yield unquote(name), found.start() if line_start is None else line_start
 
 
 def links(text: str, base_url: str) -> dict[str, str]:
     """Each distinct web address outside code, with its first text."""
     found: dict[str, str] = {}
     for start, end, kind in blocks(text):
-        for link in in_windows(_LINK, text, start, end) if kind != "code" else ():
+        if kind == "code":
+            continue
+        for link in in_windows(_LINK, text, start, end):
             with suppress(ValueError):
                 url = urljoin(base_url, link[3]) if link[3] else _without_punctuation(link[0])
                 if not link[1] and url.startswith(("http://", "https://")) and not found.get(url):
@@ -106,12 +127,13 @@ def in_windows(pattern: re.Pattern[str], text: str, start: int = 0, end: int | N
     """`finditer`, for a pattern whose matches are much shorter than a window."""
     end = len(text) if end is None else end
     while start < end:
-        window_end = start = start + WINDOW_CHARS
-        for found in pattern.finditer(text, window_end - WINDOW_CHARS, min(window_end + WINDOW_CHARS // 8, end)):
+        resume = window_end = start + WINDOW_CHARS
+        for found in pattern.finditer(text, start, min(window_end + WINDOW_CHARS // 8, end)):
             if found.start() >= window_end:
                 break
-            start = max(start, found.end())
+            resume = max(resume, found.end())
             yield found
+        start = resume
 
 
 def _without_punctuation(url: str) -> str:

@@ -70,12 +70,12 @@ class Passages:
         for passage in self.ranking.best_first:
             if room < LEAST_ROOM or misfits > MOST_MISFITS:
                 break
-            options = [
-                span for each in dict.fromkeys([passage.whole, passage.span]) if (span := _outside(each, chosen))
-            ]
-            if options and len(chosen) == bool(lead) and self._size(options[-1], max_chars) > room:
+            options = list(filter(None, (_outside(span, chosen) for span in (passage.whole, passage.span))))
+            is_first = len(chosen) == (1 if lead else 0)
+            if options and is_first and self._size(options[-1], max_chars) > room:  # The best is shown even in part.
                 longest = room - len(self._marker(options[-1].start, max_chars)) - LEAST_ROOM // 4
-                options += [self.ranking.best_part(options[-1], longest)] if longest > 0 else []  # The best, in part.
+                if longest > 0:
+                    options.append(self.ranking.best_part(options[-1], longest))
             fitting = (span for span in options if span.end - span.start < room and self._size(span, max_chars) <= room)
             if span := next(fitting, None):
                 room -= self._size(span, max_chars)
@@ -91,7 +91,7 @@ class Passages:
         if not start and not self._definition and not self._opening:
             return ""
         shown = self._page.text[start : start + 20]
-        path, fragment = self._places.describe(start + len(shown) - len(shown.lstrip("\n")))
+        path, fragment = self._places.describe(start + len(shown) - len(shown.lstrip("\r\n")))
         return f"\n\n[…] {path} {fragment}\n\n" if path and len(path) < max_chars // 6 else f"\n\n[…] {fragment}\n\n"
 
 

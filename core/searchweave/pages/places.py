@@ -17,7 +17,8 @@ from searchweave.pages.page import Structure
 NEAR_CHARS = 4000
 PATH_CHARS = 160
 
-_PARAGRAPHS = re.compile(r"\n[> ]*\n[> ]*[^> \n].*\n")
+_NEXT_PARAGRAPH = re.compile(r"\n[> \r]*+\n[> ]*+[^> \r\n].*+\n")
+_UNSAFE_IN_FRAGMENT = frozenset(" %#,\"'<>`()[]\\")
 
 
 class Place(NamedTuple):
@@ -32,11 +33,8 @@ class Place(NamedTuple):
     @property
     def fragment(self) -> str:
         """Escaped only where a URL needs it, since other scripts are far shorter as they are."""
-        return "#" + re.sub(
-            r"""[\s%#,"'<>`()\[\]\\]|^[/!]""",
-            lambda mark: quote(mark[0], safe="") if mark[0] != "!" else "%21",
-            self.name,
-        )
+        name = "".join(quote(c) if c in _UNSAFE_IN_FRAGMENT or not c.isprintable() else c for c in self.name)
+        return f"#%{ord(name[0]):X}{name[1:]}" if name.startswith(("/", "!")) else f"#{name}"  # Or it would be a route.
 
 
 class PageMap:
@@ -95,10 +93,7 @@ class PageMap:
         places = {heading.offset: heading for heading in self.headings}
         for offset, names in self.names_at.items():
             line = letters(self.text[offset : offset + 200].partition("\n")[0])
-            last_words = {name: letters(re.split(r"[-.:]", name)[-1]) for name in names}
-            name = next(
-                (name for name, word in last_words.items() if word and not word.isdigit() and word in line), None
-            )
+            name = next((name for name in names if _ends_in_word_of(name, line)), None)
             if name and offset not in places:
                 above = _last_before(self.headings, offset)
                 places[offset] = Place(offset, 0, name, name, above.path if above else ())
@@ -110,13 +105,14 @@ class PageMap:
         own_level, name = (own.level, own.name) if own and own.offset == offset else (0, "")
         level = level or own_level
         later = self.headings if level else self.places
+        description = None if level else _NEXT_PARAGRAPH.search(self.text, offset)
         for index in range(bisect_right(later, offset, key=_offset), len(later)):
             place = later[index]
             if place.level:
                 if not level or place.level <= level:
                     return place.offset
             # A class takes in its members, and signatures that follow each other directly share one description.
-            elif not place.name.startswith(f"{name}.") and _PARAGRAPHS.search(self.text, offset, place.offset):
+            elif description and description.end() <= place.offset and not place.name.startswith(f"{name}."):
                 return place.offset
         return len(self.text)
 
@@ -155,6 +151,12 @@ class PageMap:
 def letters(text: str) -> str:
     """What the many ways of making a slug have in common: letters and digits, without case or accents."""
     return re.sub(r"[\W_]+", "", text.lower() if text.isascii() else unicodedata.normalize("NFKD", text).casefold())
+
+
+def _ends_in_word_of(name: str, line: str) -> bool:
+    """Whether the last word of an anchor's name, such as `split` in `str.split`, is among a line's letters."""
+    word = letters(re.split(r"[-.:]", name)[-1])
+    return bool(word) and not word.isdigit() and word in line
 
 
 def _last_before(places: list[Place], offset: int) -> Place | None:

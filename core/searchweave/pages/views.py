@@ -1,5 +1,6 @@
 """Choosing what a reply shows of a page."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -10,6 +11,7 @@ from searchweave.pages.fragments import locate
 from searchweave.pages.page import Excerpt, Page
 from searchweave.pages.passages import Passages
 from searchweave.pages.places import PageMap
+from searchweave.pages.ranking import Ranking
 
 MOST_ABSENT_WORDS = 12
 
@@ -36,20 +38,12 @@ def show(page: Page, view: View, fragment: str = "", cursor_offset: int | None =
         return Shown(listings.matches(page, places, view.find), [])
     if view.kind != "text":
         return Shown(listings.outline(page, places) if view.kind == "outline" else listings.links(page, places), [])
-    start, notes = locate(fragment, places) if fragment else 0, []
-    if start is None:
-        notes.append(f"#{one_line(fragment, 100)} was not found in the text, so it is shown from its start")
+    start = locate(fragment, places) if fragment else 0
+    notes = [] if start is not None else [f"#{one_line(fragment, 100)} was not found in the text"]
     if view.query:
         opening = (start or 0) if cursor_offset is None else None
         passages = Passages(page, places, view.query, opening, cursor_offset or 0)
-        if not passages.ranking.best_first:
-            notes.append(
-                "no passage matches the query" + ("" if opening is None else ", so the page is shown from its start")
-            )
-        if absent := passages.ranking.absent_words:
-            notes.append(
-                f"not on the page: {', '.join(absent[:MOST_ABSENT_WORDS])}{', …' * (len(absent) > MOST_ABSENT_WORDS)}"
-            )
+        notes += _query_notes(passages.ranking, is_from_start=opening == 0)
         return Shown(replace(page, select=lru_cache(maxsize=4)(passages.select)), notes)
 
     def from_fragment(max_chars: int) -> Excerpt:
@@ -58,4 +52,12 @@ def show(page: Page, view: View, fragment: str = "", cursor_offset: int | None =
         excerpt = page.read_from(start, max_chars)
         return excerpt._replace(extent=f"Starts at #{one_line(fragment, 100)}. {excerpt.extent}")
 
-    return Shown(replace(page, select=from_fragment), notes)
+    return Shown(replace(page, select=from_fragment), [f"{note}, so it is shown from its start" for note in notes])
+
+
+def _query_notes(ranking: Ranking, is_from_start: bool) -> Iterator[str]:
+    if not ranking.best_first:
+        yield "no passage matches the query" + (", so the page is shown from its start" if is_from_start else "")
+    if absent := ranking.absent_words:
+        more = ", …" if len(absent) > MOST_ABSENT_WORDS else ""
+        yield f"not on the page: {', '.join(absent[:MOST_ABSENT_WORDS])}{more}"

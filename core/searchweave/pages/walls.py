@@ -109,16 +109,17 @@ def detect_wall(content: str, title: str = "") -> Obstacle | None:
     if not found:
         return "no_text" if _is_only_title(text, title.lower()) else None
     # Short lines without a full stop are menus and buttons, which walls have too.
-    prose = [
-        each for each in sentences if (len(each.encode()) > 60 or each.endswith((".", "。"))) and not _notice(each)
-    ]
-    size = sum(
-        len(each.encode()) for each in prose if not (re.search(_ADDRESS, each) and re.search(_SMALL_PRINT, each))
-    )
+    full_sentences = (each for each in sentences if len(each.encode()) > 60 or each.endswith((".", "。")))
+    prose = [each for each in full_sentences if not _notice(each)]
+    size = sum(len(each.encode()) for each in prose if not _is_small_print(each))
     if set(found) == {"consent"} and size and not _notice(title.lower()) and _comes_first(prose[0], sentences):
         return None  # A banner below the page's own words hides nothing.
     weight = len(found) + bool(_notice(title.lower()))
     return found[0] if size < PROSE_PER_NOTICE * weight else None
+
+
+def _is_small_print(sentence: str) -> bool:
+    return bool(re.search(_ADDRESS, sentence) and re.search(_SMALL_PRINT, sentence))
 
 
 def _is_only_title(text: str, title: str) -> bool:
