@@ -46,6 +46,18 @@ XLSX = {
     "xl/sheet.xml": f"""<worksheet xmlns="{OFFICE}/spreadsheetml/2006/main">
         <sheetData>{rows("<row>{}</row>", '<c t="inlineStr"><is><t>{}</t></is></c>')}</sheetData></worksheet>""",
 }
+PPTX = {
+    "_rels/.rels": relation("officeDocument", "ppt/presentation.xml"),
+    "ppt/_rels/presentation.xml.rels": relation("slide", "slide.xml"),
+    "ppt/presentation.xml": f"""<presentation xmlns="{OFFICE}/presentationml/2006/main" xmlns:r="{RELATION}">
+        <sldIdLst><sldId id="256" r:id="r"/></sldIdLst></presentation>""",
+    "ppt/slide.xml": f"""<p:sld xmlns:p="{OFFICE}/presentationml/2006/main" xmlns="{OFFICE}/drawingml/2006/main">
+        <p:cSld><p:spTree><p:sp><p:nvSpPr><p:nvPr><p:ph type="title"/></p:nvPr></p:nvSpPr>
+        <p:txBody><p><r><t>Fees</t></r></p></p:txBody></p:sp>
+        <p:graphicFrame><graphic><graphicData><tbl><tblPr firstRow="1"/>
+        {rows("<tr>{}</tr>", "<tc><txBody><p><r><t>{}</t></r></p></txBody></tc>")}
+        </tbl></graphicData></graphic></p:graphicFrame></p:spTree></p:cSld></p:sld>""",
+}
 EPUB = {
     "mimetype": "application/epub+zip",
     "META-INF/container.xml": """<container xmlns="urn:oasis:names:tc:opendocument:xmlns:container">
@@ -58,7 +70,7 @@ EPUB = {
 
 
 @pytest.mark.parametrize("content_type", ["application/octet-stream", "text/html"])
-@pytest.mark.parametrize(("members", "heading"), [(DOCX, "# Fees"), (XLSX, ""), (EPUB, "# Fees")])
+@pytest.mark.parametrize(("members", "heading"), [(DOCX, "# Fees"), (XLSX, ""), (PPTX, "## Fees"), (EPUB, "# Fees")])
 async def test_a_document_gives_its_headings_and_tables_whatever_its_label(read, members, heading, content_type):
     content = (await read(archive(members), content_type)).content
     assert content.startswith(heading) and content.endswith(TABLE)

@@ -33,6 +33,7 @@ INLINE = [
         "<a href='/a b'>x</a> <a href='#/route'>y</a>",
         "[x](https://h.example/a%20b) [y](https://h.example/docs/page#/route)",
     ),
+    ("<a href='/a)(b'>x</a> <a href='/(c)'>y</a>", "[x](https://h.example/a%29%28b) [y](https://h.example/(c))"),
     ("On <time datetime=2020-01-02></time>, <meter value=3 max=5></meter>", "On 2020-01-02, 3 of 5"),
     ("Size <select><option>S<option selected>M</select> <input value=2>", "Size M 2"),
     ("See <iframe title=Map src=/map></iframe>", "See [Map](https://h.example/map)"),

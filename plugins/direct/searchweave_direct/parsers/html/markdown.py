@@ -25,6 +25,7 @@ _MARKS = {
     "rt": ("(", ")"),
 }
 _CODE = ("code", "kbd", "samp", "tt")
+_PAIRED_PARENTHESES = re.compile(r"(?:[^()]++|\([^()]*+\))*+")
 _UNSAFE_IN_URL = re.compile(r"[\s<>|\\]")
 
 
@@ -143,7 +144,7 @@ def _linked(out: Writer, link: Element) -> AbstractContextManager[None]:
     url = _UNSAFE_IN_URL.sub(lambda found: quote(found[0]), link.get("href", "#"))
     if url == "#":
         return nullcontext()
-    if url.count("(") != url.count(")"):
+    if not _PAIRED_PARENTHESES.fullmatch(url):
         url = url.replace("(", "%28").replace(")", "%29")
     is_bare = not len(link) and url in (link.text, f"mailto:{link.text}")
     return out.mark(*(("<", ">") if is_bare else ("[", f"]({url})")), repeats=False)
