@@ -26,6 +26,7 @@ WALES = "\U0001f3f4\U000e0067\U000e0062\U000e0077\U000e006c\U000e0073\U000e007f"
             "Neap and Spring x",
         ),
         ("| Port | m |\n| --- | --- |\n| Oban | 4 |\n| Wick | 3 |", "Port | m || Oban | 4 || Wick | 3 |"),
+        ("| Port | m |\r\n| --- | --- |\r\n| Oban | 4 |", "Port | m || Oban | 4 |"),
         ("<tr><td>Oban</td><td>4</td></tr> 1\t2 &amp; <b>so</b>", "Oban | 4 | 1 | 2 & so"),
     ],
 )
@@ -37,6 +38,7 @@ def test_markup_and_menus_go_and_cells_stay_apart(excerpt, prose):
     "text",
     [
         "Call f(*args, **kwargs) or __init__, then items[12] and a * b * c.",
+        "It returns [1] for one item. Image 12 shows that Docker Image 3.11 does too.",
         "Use a <div> here, and `<b>x</b> **y** [1]` there. C# is #1.",
         'It was called (at first "the gate") by all. Read the tools, then edit and share.',
     ],

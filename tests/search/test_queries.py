@@ -53,6 +53,7 @@ async def search(arguments, **settings):
     [
         {"query": "a b c", "queries": ['"c" d, e']},
         {"query": ["a b c", '"c" d, e', "a b c"]},
+        {"query": json.dumps(["a b c", '"c" d, e'])},
         {"queries": 'a b c\n"c" d, e'},
         {"queries": json.dumps(["a b c", '"c" d, e']), "query": None},
     ],
@@ -140,6 +141,8 @@ def test_a_locale_is_read_as_people_write_it(typed, locale):
         ({"query": "lang:rust"}, "lang:rust|fr-CA|None|None"),
         ({"query": "a", "time_range": "week"}, "a|fr-CA|None|2026-12-18"),
         ({"query": "a after:yesterday"}, "a|fr-CA|None|2026-12-24"),
+        ({"query": "a after:last-week"}, "a|fr-CA|None|2026-12-18"),
+        ({"query": '["a", 1] after:day'}, '["a", 1]|fr-CA|None|2026-12-24'),
     ],
 )
 async def test_preferences_reach_a_plugin(echo, arguments, seen):

@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
-from searchweave.arguments.repair import split_urls
+from searchweave.arguments.repair import split_urls, unpack_queries
 from searchweave.config.settings import names_in
 from searchweave.contract.domains import MAX_DOMAINS, parse_domain
 from searchweave.contract.errors import UsageError
@@ -94,7 +94,7 @@ class SearchArguments(Arguments):
     def rearranged(cls, sent: Mapping[str, Any]) -> Mapping[str, Any]:
         if parse_cursor(str(sent.get("cursor") or sent.get("query")).strip("\"'` ")):
             raise UsageError(_CURSOR_IS_FOR_FETCH)
-        if not isinstance(query := sent.get("query"), list):
+        if not isinstance(query := unpack_queries(sent.get("query")), list):
             return sent
         more = sent.get("queries") or []
         return {**sent, "query": None, "queries": [*query, *(more if isinstance(more, list) else [more])]}
@@ -171,6 +171,5 @@ class FetchArguments(Arguments):
 
     def as_fetch(self, limit: int | None, timeout_s: float | None) -> Fetch:
         view, max_chars = View(self.view, self.query, self.find), min(self.max_chars, limit or LONGEST_READ)
-        return Fetch(
-            self.urls, self.cursor.strip("\"'`"), view, max_chars, names_in(self.provider), self.fresh, timeout_s
-        )
+        cursor = self.cursor.strip("\"'`")
+        return Fetch(self.urls, cursor, view, max_chars, names_in(self.provider), self.fresh, timeout_s)

@@ -44,6 +44,15 @@ def split_urls(text: str) -> list[str]:
     return ["".join(parts) for parts in urls]
 
 
+def unpack_queries(query: Any) -> Any:
+    """Clients that hold to the schema's type send a list of queries as JSON text."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(query, str) and re.match(r'\s*\[\s*"', query):
+            listed = json.loads(query)
+            return listed if all(isinstance(item, str) for item in listed) else query
+    return query
+
+
 def _lines(text: str) -> list[Any]:
     """A list of queries, in which commas, quotes and brackets mean something."""
     for parse in (json.loads, ast.literal_eval) if text.lstrip().startswith("[") else ():

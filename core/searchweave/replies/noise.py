@@ -8,6 +8,8 @@ _CODE = re.compile(r"(```.*?(?:```|$)|`[^`\n]+`)", re.DOTALL)
 _GAPS = re.compile(r"(?:(?<!\S)(?:\.\.\.|\[\.\.\.\]|…)(?:\s+|$))+")
 _TARGET = r'\((?:https?:|/|#)(?:[^()\s]|\([^()\s]*\))*+(?: "[^"]*")?\)'
 _CITATION = r"\\?\[+(?:[1-9]\d{0,2}|note \d+|citation needed)\\?\]+"
+# After a word, a lone number in brackets may be a value, as in "returns [1]".
+_AFTER_PROSE = r'(?:(?<=[.,;”"])|(?<=[a-z] )(?!\[\d+\](?!\[)))'
 _NEVER_CONTENT = (
     "Skip to content|Skip to main content|Jump to content|Jump to navigation|From Wikipedia, the free encyclopedia"
 )
@@ -45,10 +47,10 @@ _RULES: list[tuple[str, str, str | Callable[[re.Match[str]], str]]] = [
     ("&", r"&#?\w+;", lambda entity: unescape(entity[0])),
     # Images, links and footnotes.
     ("![", rf"!\[[^\[\]\n]*\]{_TARGET}", ""),
-    ("Image ", r"Image \d+(?::|(?= *[^a-z ])|$)", " "),
+    ("Image ", r"Image \d++(?![.,]\d)(?::|(?= *[^a-z ])|$)", " "),
     ("](", rf"\[((?:[^\[\]\n]|\[[^\[\]\n]*\]){{0,200}}+)\]{_TARGET}|\]{_TARGET}", r"\1"),
     ('")', r' "[^"\n]{1,100}"\)', _link_title),
-    ("[", rf'(?:(?<=[.,;”"])|(?<=[a-z] ))(?:{_CITATION})+| ?\[ ?edit(?: source)? ?\]', ""),
+    ("[", rf"{_AFTER_PROSE}(?:{_CITATION})+| ?\[ ?edit(?: source)? ?\]", ""),
     # Headings and emphasis.
     ("#", r"(?m)(?:^|(?<=[.…\]] )|(?<=  ))#{1,6} |(?<= )#{2,6} ", ""),
     ("*", r"(?<![\w*])(\*{1,3})(?=[^\s*])([^*\n]{1,300}?)(?<=[^\s(,])\1(?![\w*])", r"\2"),
@@ -73,7 +75,7 @@ def may_have_noise(text: str) -> bool:
 
 
 def without_noise(excerpt: str) -> str:
-    parts = _CODE.split(excerpt)
+    parts = _CODE.split(excerpt.replace("\r\n", "\n"))
     for index in range(0, len(parts), 2):
         for sign, pattern, replacement in _RULES:
             if sign in parts[index]:

@@ -19,21 +19,17 @@ from searchweave.search.run import SearchOutcome
 def search_notes(found: SearchOutcome, asked: Sequence[tuple[int, Result, bool]], on_arguments: list[str]) -> list[str]:
     """`asked` has each result's number in the reply, and whether its date could not be checked."""
     outcomes = [outcome for query in found.queries for outcome in query.outcomes]
+    called = dict.fromkeys(outcome.provider for outcome in outcomes)
     notes = _numbered([list(_query_notes(query)) for query in found.queries], "query", "queries", mark_shared=False)
     notes += [f"{each.name} skipped: {each.reason}" for each in found.misconfigured]
     for provider, options in found.search.options.items():
-        if provider not in {outcome.provider for outcome in outcomes}:
-            notes += [
-                f"{name} was ignored: it is for {provider}, which this call did not ask" for name in options.given
-            ]
+        if provider not in called:
+            reason = f"it is for {provider}, which this call did not ask"
+            notes += [f"{name} was ignored: {reason}" for name in options.given]
     notes += [*on_arguments, *_keyless_notes(found.providers, outcomes)]
     for name in ("domain", "date"):
         if removed := sum((query.removed[name] for query in found.queries), Counter[str]()):
-            sources = ", ".join(
-                f"{provider} {removed[provider]}"
-                for provider in dict.fromkeys(each.provider for each in outcomes)
-                if provider in removed
-            )
+            sources = ", ".join(f"{provider} {removed[provider]}" for provider in called if provider in removed)
             notes.append(f"the {name} filter removed {counted(removed.total(), 'result')} ({sources})")
     if undated := sum(is_unverified for _, _, is_unverified in asked):
         notes.append(f"{counted(undated, 'undated result')} could not be checked against the dates: marked unverified")

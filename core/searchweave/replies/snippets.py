@@ -18,9 +18,7 @@ def as_prose(excerpt: str, title: str, room: int) -> str:
     text = head = excerpt[: room + 30]
     if may_have_noise(head):
         text = without_noise(head := excerpt[: 600 + 2 * room])
-    lines = [
-        line for line in text.split("\n") if line and not (9 < len(line) < len(title) + 10 and _repeats(line, title))
-    ]
+    lines = [line for line in text.split("\n") if line and not _repeats(line, title)]
     return label(f"{' '.join(lines).strip() or text}{'…' * (len(excerpt) > len(head))}", 2 * room)
 
 
@@ -48,7 +46,7 @@ def wordings(excerpts: Iterable[tuple[str, str]], query: str, room: int) -> list
 
 def _repeats(line: str, title: str) -> bool:
     """The title is already on the line above, and a page often has it again as a heading."""
-    return len(words := letters(line)) > 9 and words in letters(title)
+    return 9 < len(line) < len(title) + 10 and len(words := letters(line)) > 9 and words in letters(title)
 
 
 def _words(text: str) -> set[str]:

@@ -10,7 +10,7 @@ from searchweave.contract.text import one_line
 
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.年](\d\d?)(?:[-/.月](\d\d?)日?|月)?|年)?", re.ASCII)
 _AGO = re.compile(
-    r"(?:(?:PAST|LAST)[ _])?(\d{1,5})? ?(H|D|W|M|Y|HOURS?|DAYS?|WEEKS?|MONTHS?|YEARS?)(?: AGO)?", re.ASCII
+    r"(?:(?:PAST|LAST)[ _-])?(\d{1,5})? ?(H|D|W|M|Y|HOURS?|DAYS?|WEEKS?|MONTHS?|YEARS?)(?: AGO)?", re.ASCII
 )
 FORMS = "use 2026-03-05, 2026-03, 2026, an ISO 8601 timestamp, or a time ago such as 24h, 7d, 2w, 3m or 1y"
 

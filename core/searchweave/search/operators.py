@@ -13,7 +13,7 @@ from searchweave.contract.text import split_list
 from searchweave.search.dates import parse_period
 
 _TOKEN = re.compile(r'(?:"[^"]*"|“[^”]*”|\S)+')
-_DATE_START = r'"?(?:\d|(?:today|yesterday|week|month|year)\W*$)'
+_DATE_START = r'"?(?:\d|(?:(?:past|last)[ _-])?(?:today|yesterday|day|week|month|year)\W*$)'
 _OPERATOR = re.compile(rf"(?i)(?:-?\(+)?(-?site(?=:[^:])|(?:after|before)(?=:{_DATE_START})|lang):(.+?)[),;]*")
 _JOINERS = ("OR", "AND", "|", "(", ")")
 
