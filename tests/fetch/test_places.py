@@ -81,6 +81,13 @@ async def test_a_cursor_searches_its_whole_page_for_free_even_from_a_view_of_it(
     assert len(exa.requests) == 1
 
 
+async def test_a_query_on_a_views_cursor_reads_on_from_the_top_of_the_page():
+    async with serving(output="json") as tools:
+        in_links = first_page(await tools.fetch(URL, view="links", max_chars=200))["pagination"]["next_cursor"]
+        onward = first_page(await tools.fetch(cursor=in_links, query="mark 12"))["pagination"]["next_cursor"]
+        assert await tools.read_on(onward, max_chars=20_000) == MANUAL
+
+
 async def test_a_pages_own_notes_come_with_every_piece(install_plugin):
     install_plugin("archive", NOTING)
     async with serving(output="json") as tools:
@@ -103,6 +110,7 @@ async def test_only_a_whole_and_real_text_from_a_search_is_reused(exa, install_p
     async with serving(output="json") as tools:
         await tools.search(need_content=True, provider="papers")
         read = await tools.fetch(urls=[f"https://a.test/{name}" for name in ("whole", "cut", "wall")])
+        assert first_page(await tools.fetch("https://a.test/whole", provider="exa"))["provider"] == "exa"
     assert [page["provider"] for page in read.data["pages"]] == ["papers", "exa", "exa"]
 
 

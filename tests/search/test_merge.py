@@ -2,6 +2,8 @@
 
 import pytest
 
+from searchweave import Hit
+from searchweave.search.merge import merge
 from standins import Reply
 from standins.exa import error
 from tests.harness import NOON, serving
@@ -158,3 +160,10 @@ async def test_a_redirect_from_an_api_is_not_followed_with_the_key(exa, deepseek
     async with serving() as tools:
         assert "check EXA_BASE_URL" in (await tools.search(provider="exa")).text
     assert not deepseek.requests
+
+
+def test_a_page_that_two_found_last_beats_one_that_one_found_first():
+    """Fusion alone would rank them the other way round."""
+    shared = Hit(url="https://shared.test/")
+    lists = {name: [*(Hit(url=f"https://{name}.test/{rank}") for rank in range(99)), shared] for name in "ab"}
+    assert merge(lists, {"a": 1, "b": 1})[0].url == shared.url

@@ -105,7 +105,7 @@ class PageMap:
         own_level, name = (own.level, own.name) if own and own.offset == offset else (0, "")
         level = level or own_level
         later = self.headings if level else self.places
-        description = None if level else _NEXT_PARAGRAPH.search(self.text, offset)
+        description = None if level else next(markdown.in_windows(_NEXT_PARAGRAPH, self.text, offset), None)
         for index in range(bisect_right(later, offset, key=_offset), len(later)):
             place = later[index]
             if place.level:
