@@ -76,6 +76,11 @@ async def test_a_page_appears_once_under_its_best_query_and_count_is_for_each(ec
     assert "2 more results: fetch(" in lines[-3]
 
 
+async def test_a_query_whose_pages_are_all_listed_elsewhere_does_not_read_as_having_found_none(echo):
+    found = await search({"queries": ["a", "a a"]}, output="text")
+    assert 'Query 2: Results for "a a" from echo: 1 listed under other queries.' in found.text
+
+
 async def test_each_query_fails_alone(echo):
     found = await search({"queries": ["fail", "a", "b after:2026-99"]})
     assert (found.is_error, found.urls) == (False, ["https://a.test/a"])
@@ -98,6 +103,7 @@ async def test_a_small_reply_keeps_the_best_of_every_query(echo):
     [
         ({"query": "a", "queries": list("bcdef")}, "queries: there are 6"),
         ({"query": "a", "locale": "German"}, "locale: 'German' is not"),
+        ({"query": "a", "time_range": "lately"}, "time_range: 'lately' is not a date"),
         ({"query": "a", "topic": "sport"}, "topic: expected one of news, papers, code"),
         ({"cursor": "cAQIDBAUGBwgJCgsAAH_-Ngzs"}, "pass it to fetch"),
         ({"query": "cAQIDBAUGBwgJCgsAAH_-Ngzs"}, "pass it to fetch"),

@@ -57,15 +57,17 @@ class ArgumentReader(Generic[Model]):
     def read(self, sent: Mapping[str, Any], now: datetime) -> tuple[Model, dict[str, Options], list[str]]:
         """The core's arguments, each provider's options by its name, and notes on what was ignored."""
         sent = self.model.rearranged(sent)
-        values, notes = _repaired(sent, self.own), []
+        values, notes, parameters = _repaired(sent, self.own), [], dict(self.own)
         for other, name in self.model.other_names.items():
             if other in sent and other not in self.options:
                 for value in _repaired({name: sent[other]}, self.own).values():
                     if isinstance(value, list):
                         values[name] = [*values.get(name, []), *value]
-                    elif values.setdefault(name, value) != value:
+                    elif name not in values:  # An error then names the argument as it was sent.
+                        values[name], parameters = value, {other: self.own[name]} | parameters
+                    elif values[name] != value:
                         notes.append(f"{other} was ignored: it means {name}, which was given too")
-        arguments = _validated(self.model, values, self.own, now)
+        arguments = _validated(self.model, values, parameters, now)
         options = {each.name: self._options(each, sent) for each in self.providers if each.plugin}
         unknown = [
             name

@@ -174,6 +174,9 @@ class SearchRenderer(Renderer):
             agreement = f" ({agreed} found by {'both' if len(answered) == 2 else 'several'})" if agreed else ""
             elsewhere = sum(index in each.result.queries for each in self._entries[: sizes.entries]) - len(shown)
             others = f", and {elsewhere} listed under other queries" if elsewhere else ""
+            if not shown:
+                where = f"{elsewhere} listed under other queries" if elsewhere else "none fitted in this reply"
+                return f"Results for {quoted} from {sources}: {where}."
             return f"{counted(len(shown), 'result')} for {quoted} from {sources}{agreement}{others}."
         if silent := " + ".join(outcome.provider for outcome in query.outcomes if outcome.failure):
             return f"Incomplete search for {quoted}: {sources} gave nothing to show, and {silent} did not answer."
