@@ -1,14 +1,18 @@
 """`install`, in a temporary home, with no program on the PATH but those that a test puts there."""
 
 import json
+import re
 import sys
 import tomllib
+import zipfile
+from importlib import metadata
 from pathlib import Path
 
 import pytest
 
 from searchweave.contract.errors import ExpectedError, UsageError
 from searchweave.installer import command as launcher
+from searchweave.providers.discovery import provider_extras
 from standins.exa import KEY
 from tests.harness import cli, piped
 from tests.installer.helpers import COMMAND, ENV, PLAIN, files_in, install, write
@@ -267,12 +271,60 @@ def test_a_path_is_made_absolute(tmp_path, fake, monkeypatch, spec):
     assert launcher.through_uvx(spec.format(uri=clone.as_uri()))[1:] == ["--from", f"{clone}[exa]", "searchweave"]
 
 
-def test_a_wheel_takes_its_providers_from_beside_it(tmp_path, fake):
+def build_wheel(folder, name, *fields):
+    path = folder / f"{name}-0.2.0-py3-none-any.whl"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr(f"{name}-0.2.0.dist-info/METADATA", "\n".join([f"Name: {name}", *fields]))
+    return path
+
+
+@pytest.fixture
+def core_wheel(tmp_path, fake):
+    """It has the real extras, and beside it is a wheel of each provider but brave."""
     fake("uvx")
-    core, exa = (write(tmp_path / f"{name}-0.1.0-py3-none-any.whl", "") for name in ("searchweave", "searchweave_exa"))
-    assert launcher.through_uvx(f"{core}[exa]")[1:] == ["--from", f"{core}[exa]", "--with", str(exa), "searchweave"]
-    with pytest.raises(UsageError, match="exactly one wheel of searchweave-brave"):
-        launcher.through_uvx(f"{core}[exa,brave]")
+    for name in set(provider_extras()) - {"brave"}:
+        needs_direct = ["Requires-Dist: searchweave-direct<1,>=0.2"] if name in ("wayback", "browser") else []
+        build_wheel(tmp_path, f"searchweave_{name}", "Requires-Dist: searchweave<1,>=0.2", *needs_direct)
+    fields = metadata.metadata("searchweave").items()
+    kept = (f"{field}: {value}" for field, value in fields if field in ("Provides-Extra", "Requires-Dist"))
+    return build_wheel(tmp_path, "searchweave", *kept)
+
+
+@pytest.mark.parametrize(
+    ("extras", "providers"),
+    [
+        ("", []),
+        ("[Exa, redis]", ["exa"]),
+        ("[wayback]", ["wayback", "direct"]),
+        ("[browser,wayback]", ["browser", "wayback", "direct"]),
+    ],
+)
+def test_a_wheel_takes_its_providers_from_beside_it(core_wheel, extras, providers):
+    wheels = [str(core_wheel).replace("searchweave-0", f"searchweave_{name}-0") for name in providers]
+    added = [word for wheel in wheels for word in ("--with", wheel)]
+    spec = f"{core_wheel}{extras}"
+    assert launcher.through_uvx(spec)[1:] == ["--from", spec, *added, "searchweave"]
+
+
+def test_all_of_a_wheel_leaves_out_the_browser(core_wheel):
+    build_wheel(core_wheel.parent, "searchweave_brave")
+    added = re.findall(r"searchweave_(\w+)-0", " ".join(launcher.through_uvx(f"{core_wheel}[all]")))
+    assert sorted(added) == sorted(set(provider_extras()) - {"browser"})
+
+
+@pytest.mark.parametrize(("extra", "message"), [("brave", "one wheel of searchweave-brave"), ("exa", "not a readable")])
+def test_a_missing_or_damaged_wheel_is_named(core_wheel, extra, message):
+    write(core_wheel.with_name("searchweave_exa-0.2.0-py3-none-any.whl"), "cut short")
+    with pytest.raises(UsageError, match=message):
+        launcher.through_uvx(f"{core_wheel}[{extra}]")
+
+
+def test_a_misspelt_extra_is_refused_but_a_new_one_is_not(fake):
+    fake("uvx")
+    with pytest.raises(UsageError, match="did you mean tavily"):
+        launcher.through_uvx("searchweave[exa,tavilly] @ git+https://git.test/searchweave")
+    spec = "searchweave[kagi] @ git+https://git.test/searchweave"
+    assert launcher.through_uvx(spec)[1:] == ["--from", spec, "searchweave"]
 
 
 @pytest.mark.parametrize(

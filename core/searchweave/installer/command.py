@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import zipfile
 from collections.abc import Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
@@ -16,14 +17,14 @@ from urllib.request import url2pathname
 
 from searchweave.config.settings import typed_path
 from searchweave.config.sources import config_path, tidy
-from searchweave.contract.errors import ExpectedError, UsageError
+from searchweave.contract.errors import ExpectedError, UsageError, did_you_mean
 from searchweave.contract.text import duration, one_line
-from searchweave.providers.discovery import provider_extras
 
 COMMAND_TIMEOUT_S = 300
 CONFIG_VARIABLE = "SEARCHWEAVE_CONFIG"
 LOCATION_VARIABLES = (CONFIG_VARIABLE, "XDG_DATA_HOME", "XDG_CACHE_HOME", "UV_CACHE_DIR")
 _SPEC = r"(?:searchweave *(?P<before>\[[^]]*\])? *@ *)?(?P<source>.*?)(?P<after>\[[\w, -]*\])?"
+_PROVIDER_REQUIREMENT = r"searchweave-(?P<name>\w+)[^;]*(?:; extra == .(?P<extra>\w+).)?"
 
 
 class Launch(NamedTuple):
@@ -94,6 +95,8 @@ def _source_arguments(spec: str) -> list[str]:
     parts = re.fullmatch(_SPEC, spec, re.DOTALL)
     assert parts
     source, extras = parts["source"], parts["before"] or parts["after"] or ""
+    extra_names = re.findall(r"\w+", extras.lower())
+    _check_spelling(extra_names)
     if re.match(r"git\+https?://[^/]*@", source):
         raise UsageError("--from holds a credential, which would be written to the client's file; let git supply it")
     if re.match(r"git\+\w+://", source):
@@ -102,23 +105,43 @@ def _source_arguments(spec: str) -> list[str]:
     if source and (path / "pyproject.toml").is_file():
         return ["--from", f"{path}{extras}"]
     if path.suffix == ".whl" and path.is_file():
-        return ["--from", f"{path}{extras}", *_wheels_beside(path, re.findall(r"\w+", extras))]
+        return ["--from", f"{path}{extras}", *_wheels_beside(path, extra_names)]
     raise UsageError(
         "--from takes a git+ URL, or the path of a clone or a wheel, as in "
         '"searchweave[all] @ git+URL" or ".[all]"; a bare package name could belong to a stranger'
     )
 
 
+def _check_spelling(extras: list[str]) -> None:
+    """uvx would start without that provider. A name like none of ours may be an extra of a newer version."""
+    known = metadata.metadata("searchweave").get_all("Provides-Extra") or []
+    for extra in extras:
+        if extra not in known and (hint := did_you_mean(extra, known)):
+            raise UsageError(f"--from: there is no extra '{extra}'{hint}")
+
+
 def _wheels_beside(wheel: Path, extras: list[str]) -> list[str]:
-    """A wheel's extras name the providers, which uvx would otherwise look for on an index."""
-    arguments = []
-    for name in provider_extras():
-        if name in extras or "all" in extras:
+    """The providers of a wheel's extras, and those that they build on. uvx would look for them on an index."""
+    wheels: dict[str, Path] = {}
+    wanted = _providers_required(wheel, extras)
+    while wanted:
+        if (name := wanted.pop(0)) not in wheels:
             found = list(wheel.parent.glob(f"searchweave_{name}-*.whl"))
             if len(found) != 1:
                 raise UsageError(f"--from needs exactly one wheel of searchweave-{name} in {wheel.parent}")
-            arguments += ["--with", str(found[0])]
-    return arguments
+            wheels[name] = found[0]
+            wanted += _providers_required(found[0], [])
+    return [word for path in wheels.values() for word in ("--with", str(path))]
+
+
+def _providers_required(wheel: Path, extras: list[str]) -> list[str]:
+    try:
+        (folder,) = (each for each in zipfile.Path(wheel).iterdir() if each.name.endswith(".dist-info"))
+    except (OSError, ValueError, zipfile.BadZipFile):
+        raise UsageError(f"{wheel} is not a readable wheel; build it again") from None
+    requirements = metadata.PathDistribution(folder).requires or []
+    found = (re.fullmatch(_PROVIDER_REQUIREMENT, requirement) for requirement in requirements)
+    return [match["name"] for match in found if match and match["extra"] in (None, *extras)]
 
 
 def _origin() -> str:

@@ -26,7 +26,7 @@ Since = Annotated[
 
 
 def usage(context: typer.Context, as_json: AsJson = False, since: Since = None) -> None:
-    """Show what each provider has cost, what only it found, and what is left of each budget."""
+    """Show each provider's spend, and what is left of each budget."""
     from searchweave.app.status import budgets_of
     from searchweave.store.budgets import utc_day
     from searchweave.store.usage import summary
