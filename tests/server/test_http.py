@@ -183,7 +183,9 @@ def test_each_malformed_request_gets_its_own_status(local):
     assert local.post(INITIALIZE, {"Content-Type": "text/plain"}).status_code == 415
     assert local.post(PING, {"Mcp-Session-Id": "unknown"}).status_code == 404
     elsewhere = http.post(url.replace("/mcp", "/sse"), json=INITIALIZE)
-    assert (elsewhere.status_code, elsewhere.json()["error"]["message"]) == (404, "the MCP endpoint is /mcp")
+    assert elsewhere.status_code == 404
+    for hint in ("the MCP endpoint is /mcp", "/v2/scrape", "/searxng/TOKEN/search"):
+        assert hint in elsewhere.json()["error"]["message"]
     assert http.post(f"{url}/", json=INITIALIZE).status_code == 200
     assert "Traceback" not in local.log
 

@@ -28,7 +28,9 @@ def build_router(toolbox: Toolbox, access: Access, mcp: ASGIApp) -> ASGIApp:
     for api in APIS:
         for (method, path), handler in api.handlers.items():
             routes.append(Route(path, _Guarded(Endpoint(api, method, handler, toolbox), access, api.error)))
-    router = Router(routes, redirect_slashes=False, default=json_rpc_error(Refusal(404, "the MCP endpoint is /mcp")))
+    others = ", ".join(route.path.replace("{token:path}", "TOKEN") for route in routes[1:])
+    not_found = Refusal(404, f"the MCP endpoint is /mcp, and the other routes are {others}")
+    router = Router(routes, redirect_slashes=False, default=json_rpc_error(not_found))
 
     async def without_final_slash(scope: Scope, receive: Receive, send: Send) -> None:
         await router({**scope, "path": scope["path"].rstrip("/")}, receive, send)
