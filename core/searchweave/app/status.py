@@ -12,6 +12,7 @@ from searchweave.calls.call import Call
 from searchweave.calls.limits import ThrottleState
 from searchweave.calls.stored_state import throttle_key
 from searchweave.config.settings import Settings
+from searchweave.config.sources import variable
 from searchweave.contract.errors import ConfigError
 from searchweave.contract.models import FetchRequest, FetchResponse, SearchRequest, SearchResponse
 from searchweave.contract.text import dollars
@@ -151,6 +152,8 @@ def _details(each: InstalledProvider) -> list[str]:
         lines = [given] if isinstance(given, str) else [str(line) for line in given]
     except (Exception, SystemExit) as error:
         lines = [f"its status hook raised {describe(error)}"]
+    if provider.plugin.declaration.opt_in:
+        lines.append(f"used only when named, in a call or in {variable('fetch_provider_order')}")
     if unpriced := [kind for kind in each.capabilities if sample_call(provider, kind).estimate.cost_usd is None]:
         lines.append(f"no known price for {' or '.join(unpriced)}, so a daily budget cannot cover it")
     return lines

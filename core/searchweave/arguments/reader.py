@@ -68,7 +68,11 @@ class ArgumentReader(Generic[Model]):
                     elif values[name] != value:
                         notes.append(f"{other} was ignored: it means {name}, which was given too")
         arguments = _validated(self.model, values, parameters, now)
-        options = {each.name: self._options(each, sent) for each in self.providers if each.plugin}
+        options = {
+            each.name: self._options(each, sent)
+            for each in self.providers
+            if each.plugin and each.plugin.declaration.options
+        }
         unknown = [
             name
             for name, value in sent.items()

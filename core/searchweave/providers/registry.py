@@ -122,7 +122,7 @@ class Registry:
         if disabled := [each.name for each in self.installed if each.state == "disabled"]:
             remedies.append(f"{variable('disable')} turns off {', '.join(disabled)}")
         names = {each.name for each in self.installed}
-        if absent := [f"[{extra}]" for extra in provider_extras() if extra not in names]:
+        if not candidates and (absent := [f"[{extra}]" for extra in provider_extras() if extra not in names]):
             remedies.append(f"to add a provider, install searchweave with an extra: {', '.join(absent)} or [all]")
         if any(each.state == "unconfigured" for each in candidates):
             remedies.append("if a client does not pass variables on, store a key with `searchweave keys set NAME`")

@@ -46,7 +46,8 @@ def wordings(excerpts: Iterable[tuple[str, str]], query: str, room: int) -> list
 
 def _repeats(line: str, title: str) -> bool:
     """The title is already on the line above, and a page often has it again as a heading."""
-    return 9 < len(line) < len(title) + 10 and len(words := letters(line)) > 9 and words in letters(title)
+    may_repeat = 9 < len(line) < len(title) + 10 and line.lstrip().partition(" ")[0].lower() in title.lower()
+    return may_repeat and len(words := letters(line)) > 9 and words in letters(title)
 
 
 def _words(text: str) -> set[str]:

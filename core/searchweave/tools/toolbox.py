@@ -65,6 +65,7 @@ class Toolbox:
         finally:
             arguments = f" arguments={one_line(repr(sent), 100_000)}" if self.app.settings.debug else ""
             providers, cost_usd = (reply.providers, reply.cost_usd) if reply else (bill.providers, bill.close())
+            bill.calls.clear()  # Their tasks refer back to the bill, and the cycle would keep their responses.
             log.info(
                 f"{name} providers={','.join(providers) or '-'} time={(time.monotonic() - started) * 1000:.0f}ms "
                 f"cost={dollars(cost_usd)} outcome={outcome}{arguments}"

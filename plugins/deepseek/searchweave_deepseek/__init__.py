@@ -103,10 +103,15 @@ async def fetch(request: FetchRequest, settings: DeepSeekSettings, http: httpx.A
         raise ProviderError("unreadable", f"{PAGE_FAULTS[reply.status_code]} (HTTP {reply.status_code})")
     if is_wrong_base_url:
         raise ProviderError("unreadable", "HTTP 404 with no reason; if every page fails so, check DEEPSEEK_BASE_URL")
-    body = reply.raise_for_status().text
-    await _let_others_run()
+    # Each step is slow for a large page, and another call needs many turns of the event loop between them.
+    rest_s = len(reply.raise_for_status().content) // 2**20 / 1000
+    await _let_others_run(rest_s)
+    body = reply.text
+    await _let_others_run(rest_s)
     page = json.loads(body)
+    await _let_others_run(rest_s)
     content = await _unescaped(page["content"] or "")
+    await _let_others_run(rest_s)
     return FetchResponse(content=content, title=page.get("title"), cost_usd=CALL_USD if content else 0)
 
 
@@ -126,10 +131,10 @@ async def _unescaped(text: str) -> str:
     return "".join(pieces)
 
 
-async def _let_others_run() -> None:
+async def _let_others_run(seconds: float = 0) -> None:
     import asyncio
 
-    await asyncio.sleep(0)
+    await asyncio.sleep(seconds)
 
 
 async def _post(http: httpx.AsyncClient, tool: str, body: dict[str, Any], settings: DeepSeekSettings) -> httpx.Response:
