@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import metadata
 from typing import Self
 
@@ -34,7 +35,7 @@ class Installation:
         keys += [environ.get(name, "").strip() for name in broken]
         return cls(config, settings, Registry(installed, settings), Redactor(keys, passwords_in(urls)))
 
-    @property
+    @cached_property
     def version(self) -> str:
         return metadata.version("searchweave")
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache
 from importlib import metadata
 from typing import Literal
 
@@ -66,12 +67,16 @@ def discover(config: Config, disabled: Sequence[str]) -> list[InstalledProvider]
 
 def package_of(entry_point: metadata.EntryPoint) -> tuple[str, str]:
     """The name and version of the distribution that an entry point is in."""
-    if not entry_point.dist:
-        return "", ""
-    fields = entry_point.dist.metadata
+    return _name_and_version(entry_point.dist) if entry_point.dist else ("", "")
+
+
+@lru_cache(maxsize=128)  # Parsing the metadata of every plugin would hold up other calls at each status report.
+def _name_and_version(distribution: metadata.Distribution) -> tuple[str, str]:
+    fields = distribution.metadata
     return fields["Name"], fields["Version"]
 
 
+@cache
 def provider_extras() -> list[str]:
     """The extras of this package that each install a provider."""
     requirements = metadata.requires("searchweave") or []
