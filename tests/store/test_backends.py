@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from searchweave.store.backend import CHUNK_CHARS, MAX_ANSWER_BYTES, Charge, Limits, StoreError, Tally, Text
+from searchweave.store.backend import CHUNK_CHARS, MAX_ANSWER_BYTES, Answer, Charge, Limits, StoreError, Tally, Text
 from searchweave.store.redis import Redis
 from searchweave.store.sqlite import Sqlite
 from tests.harness import NOON, wait_until
@@ -73,8 +73,8 @@ def test_the_order_of_reads_holds_within_one_tick_of_the_clock(store):
 
 def test_an_answer_is_kept_until_it_expires_or_is_replaced(store):
     assert store.recall("key", NOON) is None
-    store.remember("key", b"old", NOON, NOON + HOUR)
-    store.remember("key", b"\0\xffnew", NOON + 0.5, NOON + 600)
+    store.remember({"key": Answer(b"old", NOON)}, HOUR)
+    store.remember({"key": Answer(b"\0\xffnew", NOON + 0.5)}, 599.5)
     assert store.recall("key", NOON + 599) == (b"\0\xffnew", NOON + 0.5)
     assert store.recall("key", NOON + 600) is None
     store.sweep(NOON + 600)
@@ -85,10 +85,17 @@ def test_answers_have_their_own_cap_and_neither_kind_evicts_the_other(store, mon
     monkeypatch.setattr(sys.modules[type(store).__module__], "MAX_ANSWER_BYTES", MAX_ANSWER_BYTES // 2**16)
     store.save([text("t")], Limits(1, 5), NOON)
     for key in "abcbbd":
-        store.remember(key, bytes(300 if key == "d" else 341), NOON, NOON + HOUR)
+        store.remember({key: Answer(bytes(300 if key == "d" else 341), NOON)}, HOUR)
     assert held(store, "t") == "t"
     store.save([text("u")], Limits(1, 5), NOON)
     assert [key for key in "abcd" if store.recall(key, NOON)] == ["b", "c", "d"]
+
+
+def test_answers_written_together_keep_their_own_ages_and_stay_under_the_cap(store, monkeypatch):
+    monkeypatch.setattr(sys.modules[type(store).__module__], "MAX_ANSWER_BYTES", 1000)
+    store.remember({key: Answer(bytes(400), NOON + second) for second, key in enumerate("abc")}, HOUR)
+    assert [key for key in "abc" if store.recall(key, NOON + 2)] == ["b", "c"]
+    assert [key for key in "abc" if store.recall(key, NOON + HOUR + 1)] == ["c"]
 
 
 def test_parallel_charges_never_overrun_the_budget(connect):
@@ -143,7 +150,7 @@ def test_a_throttle_is_swapped_only_from_what_it_holds(store):
 def test_tallies_add_up_and_survive_a_clear(store):
     assert store.usage() == []
     store.save([text("a")], ROOMY, NOON)
-    store.remember("key", b"answer", NOON, NOON + HOUR)
+    store.remember({"key": Answer(b"answer", NOON)}, HOUR)
     store.record([Tally(DAY, "exa", 1, 0, 300, 10**12, 4), Tally("2026-12-24", "exa", 1)])
     store.record([Tally(DAY, "exa", 2, 1, 50, 1, 0), Tally(DAY, "brave", 1)])
     store.clear()
@@ -161,7 +168,7 @@ def test_tallies_add_up_and_survive_a_clear(store):
 def test_redis_deletes_expired_text_with_nobody_to_sweep(database):
     with closing(Redis(database.url)) as store:
         store.save([Text(b"a", URL, "Tides", "exa", "tides", 5, NOON + 0.05)], ROOMY, NOON)
-        store.remember("key", b"tides", NOON, NOON + 0.05)
+        store.remember({"key": Answer(b"tides", NOON)}, 0.05)
     wait_until(lambda: database.dbsize() == 6)  # Counting keys does not make Redis look at their expiry.
     assert {key.rpartition(b"-")[2] for key in database.scan_iter()} == {b"expiry", b"order", b"sizes"}
 
@@ -170,7 +177,7 @@ def test_redis_keys_carry_a_version_and_other_keys_are_left_alone(database):
     database.set("searchweave:2:text:61", "newer")
     with closing(Redis(database.url)) as store:
         store.save([text("a")], ROOMY, NOON)
-        store.remember("key", b"answer", NOON, NOON + HOUR)
+        store.remember({"key": Answer(b"answer", NOON)}, HOUR)
         store.record([Tally(DAY, "exa", spend=1)])
         assert charge(store, 1)
         assert store.swap_throttle("key", "", "state", NOON, NOON + HOUR)

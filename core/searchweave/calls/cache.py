@@ -10,7 +10,7 @@ from pydantic import BaseModel, SecretStr, ValidationError
 
 from searchweave.calls.call import LARGE_CHARS, Call, Outcome, Response
 from searchweave.providers.discovery import UsableProvider, package_of
-from searchweave.store.backend import MAX_ANSWER_BYTES, Answer, Backend, StoreError
+from searchweave.store.backend import MAX_ANSWER_BYTES, Answer, StoreError
 from searchweave.store.store import Store
 from searchweave.store.writer import WriteBehind
 
@@ -57,14 +57,9 @@ class AnswerCache:
 
     async def _write(self) -> None:
         answers, self._unwritten = self._unwritten, {}
-
-        def keep(backend: Backend) -> None:
-            for key, (body, stored_at) in answers.items():
-                backend.remember(key, body, stored_at, stored_at + self._seconds)
-
         if answers:
             with suppress(StoreError):
-                await self._store.run(keep)
+                await self._store.run(lambda backend: backend.remember(answers, self._seconds))
         for key in answers.keys() - self._unwritten.keys():
             self._held.pop(key, None)
 

@@ -1,6 +1,6 @@
 """What a database has to provide. Times are seconds since the epoch, and money is millionths of a dollar."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple, Protocol
@@ -90,8 +90,8 @@ class Backend(Protocol):
     def read(self, text_id: bytes, offset: int, length: int, now: float, with_structure: bool = False) -> Text | None:
         """Up to `length` code points of a text that has not expired."""
 
-    def remember(self, key: str, body: bytes, now: float, expires_at: float) -> None:
-        """Keep an answer, evicting the oldest answers beyond `MAX_ANSWER_BYTES`."""
+    def remember(self, answers: Mapping[str, Answer], lifetime_s: float) -> None:
+        """Keep answers by key, evicting the oldest beyond `MAX_ANSWER_BYTES`."""
 
     def recall(self, key: str, now: float) -> Answer | None: ...
 

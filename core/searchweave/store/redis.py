@@ -12,6 +12,7 @@ from typing import Any
 
 import redis
 from redis.backoff import NoBackoff
+from redis.client import Pipeline
 from redis.retry import Retry
 
 from searchweave.config.redaction import MASK
@@ -75,7 +76,8 @@ class Redis:
                 "structure": text.structure,
                 **{str(number): chunk for number, chunk in enumerate(text.chunks())},
             }
-        self._admit(arguments, entries, now)
+        with self._transaction() as transaction:
+            _admit(transaction, arguments, entries, now)
 
     def read(self, text_id: bytes, offset: int, length: int, now: float, with_structure: bool = False) -> Text | None:
         wanted = chunk_range(offset, length, sys.maxsize)
@@ -96,9 +98,12 @@ class Redis:
             *reply[6:8],
         )
 
-    def remember(self, key: str, body: bytes, now: float, expires_at: float) -> None:
-        fields: Fields = {"body": body, "stored_at": now, "expires_at": expires_at}
-        self._admit(["remember", now, MAX_ANSWER_BYTES, key, len(body), expires_at], {f"answer:{key}": fields}, now)
+    def remember(self, answers: Mapping[str, Answer], lifetime_s: float) -> None:
+        with self._transaction() as transaction:
+            for key, (body, now) in answers.items():
+                fields: Fields = {"body": body, "stored_at": now, "expires_at": now + lifetime_s}
+                arguments: list[Argument] = ["remember", now, MAX_ANSWER_BYTES, key, len(body), now + lifetime_s]
+                _admit(transaction, arguments, {f"answer:{key}": fields}, now)
 
     def recall(self, key: str, now: float) -> Answer | None:
         reply = self._run("recall", key, now)
@@ -138,13 +143,10 @@ class Redis:
         with self._failures_named():
             return self._script(args=[PREFIX, *arguments])
 
-    def _admit(self, arguments: Sequence[Argument], entries: Mapping[str, Fields], now: float) -> None:
+    @contextmanager
+    def _transaction(self) -> Iterator[Pipeline]:
         with self._failures_named(), self._client.pipeline() as transaction:
-            transaction.eval(SCRIPT, 0, PREFIX, *arguments)
-            for name, fields in entries.items():
-                transaction.hset(PREFIX + name, mapping=fields)
-                # A lifetime, not a time, since Redis's clock may differ from ours.
-                transaction.pexpire(PREFIX + name, math.ceil((float(fields["expires_at"]) - now) * 1000))
+            yield transaction
             transaction.execute()
 
     @contextmanager
@@ -167,6 +169,14 @@ def _check_address(url: str) -> None:
             "it should look like redis://USER:PASSWORD@HOST:PORT/NUMBER, with any / ? # [ ] in the password "
             "percent-encoded"
         )
+
+
+def _admit(transaction: Pipeline, arguments: Sequence[Argument], entries: Mapping[str, Fields], now: float) -> None:
+    transaction.eval(SCRIPT, 0, PREFIX, *arguments)
+    for name, fields in entries.items():
+        transaction.hset(PREFIX + name, mapping=fields)
+        # A lifetime, not a time, since Redis's clock may differ from ours.
+        transaction.pexpire(PREFIX + name, math.ceil((float(fields["expires_at"]) - now) * 1000))
 
 
 def _additions(tallies: Sequence[Tally]) -> Iterator[Argument]:

@@ -1,7 +1,7 @@
 """The store in SQLite, which the processes of one machine share."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -89,9 +89,10 @@ class Sqlite:
             text_id, url, title, provider, body, total_length, expires_at, bool(leftover), offset, *(details or ())
         )
 
-    def remember(self, key: str, body: bytes, now: float, expires_at: float) -> None:
+    def remember(self, answers: Mapping[str, Answer], lifetime_s: float) -> None:
+        rows = [(key, stored_at, stored_at + lifetime_s, body) for key, (body, stored_at) in answers.items()]
         with self._transaction() as db:
-            db.execute("INSERT OR REPLACE INTO answers VALUES (NULL, ?, ?, ?, ?)", [key, now, expires_at, body])
+            db.executemany("INSERT OR REPLACE INTO answers VALUES (NULL, ?, ?, ?, ?)", rows)
             while db.execute(
                 "DELETE FROM answers WHERE number = (SELECT min(number) FROM answers)"
                 " AND (SELECT answer_bytes > ? FROM totals)",
