@@ -100,10 +100,11 @@ class Redis:
 
     def remember(self, answers: Mapping[str, Answer], lifetime_s: float) -> None:
         with self._transaction() as transaction:
-            for key, (body, now) in answers.items():
-                fields: Fields = {"body": body, "stored_at": now, "expires_at": now + lifetime_s}
-                arguments: list[Argument] = ["remember", now, MAX_ANSWER_BYTES, key, len(body), now + lifetime_s]
-                _admit(transaction, arguments, {f"answer:{key}": fields}, now)
+            for key, (body, stored_at) in answers.items():
+                expires_at = stored_at + lifetime_s
+                fields: Fields = {"body": body, "stored_at": stored_at, "expires_at": expires_at}
+                arguments: list[Argument] = ["remember", stored_at, MAX_ANSWER_BYTES, key, len(body), expires_at]
+                _admit(transaction, arguments, {f"answer:{key}": fields}, stored_at)
 
     def recall(self, key: str, now: float) -> Answer | None:
         reply = self._run("recall", key, now)
