@@ -1,4 +1,4 @@
-"""The plugin API. Everything else in this package, apart from `searchweave.testing`, is private."""
+"""The plugin API. Everything else in this package, apart from `searchweave.client` and `.testing`, is private."""
 
 from searchweave.contract.errors import ProviderError
 from searchweave.contract.hookspecs import hookimpl
@@ -8,6 +8,7 @@ from searchweave.contract.models import (
     FetchRequest,
     FetchResponse,
     Filters,
+    FullText,
     Hit,
     Provider,
     ProviderSettings,
@@ -20,6 +21,7 @@ __all__ = [
     "FetchRequest",
     "FetchResponse",
     "Filters",
+    "FullText",
     "Hit",
     "Host",
     "Provider",

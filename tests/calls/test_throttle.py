@@ -9,8 +9,9 @@ from pathlib import Path
 import httpx
 import pytest
 
+from searchweave.calls.caller import Caller
 from searchweave.calls.throttle import MAX_IN_FLIGHT
-from searchweave.tools.toolbox import Caller, Toolbox
+from searchweave.tools.toolbox import Toolbox
 from standins import Reply
 from standins.exa import KEY
 from standins.processes import RedisServer

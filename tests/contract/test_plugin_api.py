@@ -58,7 +58,7 @@ SPECIFIED = {name: signature(hook) for name, hook in vars(hookspecs).items() if 
 
 
 def test_the_exported_names_are_these():
-    assert sorted(searchweave.__all__) == sorted([*FIELDS, "Host", "ProviderError", "hookimpl"])
+    assert sorted(searchweave.__all__) == sorted([*FIELDS, "FullText", "Host", "ProviderError", "hookimpl"])
     assert all(hasattr(searchweave, name) for name in searchweave.__all__)
     assert searchweave.testing.__all__ == ["check_plugin"]
 

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from searchweave.pages.page import Page, Structure
+from searchweave.contract.models import Structure
+from searchweave.pages.page import Page
 from searchweave.pages.views import View, show
 
 FILLER = "The harbour is quiet, and the boats lie still on the mud. " * 8

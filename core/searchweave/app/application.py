@@ -11,9 +11,9 @@ from urllib.request import getproxies
 from searchweave.app.installation import Installation
 from searchweave.app.status import Standing, Status, budgets_of, report
 from searchweave.calls.cache import AnswerCache
+from searchweave.calls.caller import Progress, no_progress
 from searchweave.calls.dispatcher import Dispatcher
 from searchweave.calls.runner import HookRunner
-from searchweave.calls.strategies import Progress, no_progress
 from searchweave.fetch.run import Fetch, FetchOutcome, run_fetch
 from searchweave.net.proxies import Proxies
 from searchweave.pages.cursors import Cursors

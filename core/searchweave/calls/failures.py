@@ -38,6 +38,7 @@ class Failure:
     connected: bool = True
     ran_out_of_time: bool = False  # Our time, so it is no fault of the provider's.
     over_budget: bool = False
+    withheld: bool = False  # The request was not sent, since a remote service must not see it.
 
     @classmethod
     def not_asked(cls, waited_s: float) -> Failure:

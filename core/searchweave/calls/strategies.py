@@ -1,18 +1,13 @@
 """Asking several providers: all at once, or one at a time. Outcomes come back in the order of the calls."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from searchweave.calls.call import TIMER_RESOLUTION_S, Call, CallPolicy, Outcome, Response, clock
+from searchweave.calls.caller import Progress
 from searchweave.calls.dispatcher import Dispatcher
 from searchweave.contract.text import duration
-
-Progress = Callable[[str], Awaitable[None]]
-
-
-async def no_progress(message: str) -> None:
-    pass
 
 
 async def all_at_once(

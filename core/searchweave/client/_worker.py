@@ -11,8 +11,9 @@ from typing import Any
 
 from searchweave.app.application import App
 from searchweave.app.installation import Installation
+from searchweave.calls.caller import Caller
 from searchweave.replies.parts import Reply
-from searchweave.tools.toolbox import Caller, Toolbox
+from searchweave.tools.toolbox import Toolbox
 
 CLOSED = "the client is closed"
 # Closing takes milliseconds. This is for a plugin that blocks the loop.

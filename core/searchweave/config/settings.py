@@ -74,6 +74,7 @@ class Settings(BaseModel):
     proxy: str | None = None
     no_proxy: Names = []
     ca_bundle: Path | None = None
+    contact: str | None = None
     debug: bool = False
 
     @field_validator("private_hosts")

@@ -17,19 +17,26 @@ Obstacle = Literal["needs_scripts", "bot_check", "login", "consent", "gone", "ga
 class ProviderError(Exception):
     """A failure that only the plugin can recognise. `retry_after` is in seconds.
 
-    A `bad_reply` that has a `retry_after`, even 0, is tried once more.
+    A `bad_reply` that has a `retry_after`, even 0, is tried once more. `cost_usd` is what the service bills for the
+    failed request, where the plugin knows that.
     """
 
     def __init__(
-        self, kind: Kind, message: str, retry_after: float | None = None, obstacle: Obstacle | None = None
+        self,
+        kind: Kind,
+        message: str,
+        retry_after: float | None = None,
+        obstacle: Obstacle | None = None,
+        cost_usd: float | None = None,
     ) -> None:
         if kind not in get_args(Kind):
             raise ValueError(f"unknown error kind {kind!r}; use one of {', '.join(get_args(Kind))}")
-        super().__init__(kind, message, retry_after, obstacle)
+        super().__init__(kind, message, retry_after, obstacle, cost_usd)
         self.kind = kind
         self.message = message
         self.retry_after = retry_after
         self.obstacle = obstacle
+        self.cost_usd = cost_usd
 
     def __str__(self) -> str:
         return self.message

@@ -1,8 +1,10 @@
 """What the core and a plugin hand to each other."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from typing import Annotated, Any, Literal, Self, TypeVar
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
@@ -66,6 +68,9 @@ class Provider(_Value):
     A searcher with `topics` or `domains` is a specialist, and is asked only for those or by name. A reader with
     `overcomes` is asked only after another has met one of those obstacles, or by name. With `opt_in` it is asked only
     by name, and a failure that it could overcome suggests it.
+
+    A reader with `url_patterns` goes first for the URLs that it `reads`, and is asked for no other. A provider is off
+    when one in `disabled_with` is.
     """
 
     name: str = Field(pattern=r"^[a-z][a-z0-9_-]*$", max_length=32)
@@ -80,11 +85,27 @@ class Provider(_Value):
     domains: list[str] = []
     overcomes: list[Obstacle] = []
     opt_in: bool = False
+    url_patterns: list[str] = []
+    disabled_with: list[str] = []
+
+    def reads(self, url: str) -> bool:
+        """Whether one of the patterns matches all of the URL's host and path, as in `example.org/docs/3`."""
+        parts = urlsplit(url)
+        place = Host.of(url).name.removeprefix("www.") + (f":{parts.port}" if parts.port else "") + parts.path
+        return any(re.fullmatch(pattern, place) for pattern in self.url_patterns)
 
     @field_validator("domains")
     @classmethod
     def _are_domains(cls, domains: list[str]) -> list[str]:
         return [parse_domain(domain) for domain in domains]
+
+    @field_validator("url_patterns")
+    @classmethod
+    def _are_regular_expressions(cls, patterns: list[str]) -> list[str]:
+        try:
+            return [re.compile(pattern).pattern for pattern in patterns]
+        except re.error as error:
+            raise ValueError(f"it is not a regular expression: {error}") from None
 
 
 class Estimate(_Value):
@@ -212,21 +233,49 @@ class FetchRequest(_Value):
     earlier_failures: dict[str, str] = {}
 
 
-class FetchResponse(_FromTheWeb):
-    """The whole text of one page. A cost of None means that the estimate stands. Offsets count code points.
+class FullText(_FromTheWeb):
+    """All the text that a person sees on a page, in its order, from a reader whose `content` is only a part of it.
+
+    `outside` has the start and end of each stretch that `content` leaves out. `left_out_chars` counts those of its
+    characters that are more than menus and boilerplate. `anchors` and `headings` are as in `Structure`.
+    """
+
+    text: str
+    outside: list[tuple[int, int]] = Field(default_factory=list)
+    left_out_chars: int = 0
+    anchors: dict[str, int] | None = None
+    headings: list[tuple[int, int, str]] | None = None
+
+
+class Structure(_FromTheWeb):
+    """What a reader knows of a page besides its text. Offsets count code points.
 
     `url` is where redirects ended. `anchors` maps each decoded fragment, such as `install` or `page=3`, to its offset
-    in `content`. `links` maps each absolute URL to its text, in page order. `headings` has the offset, level and title
-    of each section of a text that is not Markdown. Where one of these three is None, the core reads `content` as
-    Markdown to find them. With an `obstacle`, the text is used only if no other reader has better.
+    in the text. `links` maps each absolute URL to its text, in page order. `headings` has the offset, level and title
+    of each section of a text that is not Markdown. Where one of these three is None, the core reads the text as
+    Markdown to find them.
+    """
+
+    url: str | None = None
+    anchors: dict[str, int] | None = None
+    links: dict[str, str] | None = None
+    headings: list[tuple[int, int, str]] | None = None
+    full: FullText | None = None
+
+
+class FetchResponse(Structure):
+    """The text of one page, uncut. A cost of None means that the estimate stands.
+
+    With an `obstacle`, the text is used only if no other reader has better. With `no_store`, it is never reused.
     """
 
     content: str = ""
     title: str = ""
     notes: list[str] = Field(default_factory=list)
     cost_usd: Amount | None = None
-    url: str | None = None
-    anchors: dict[str, int] | None = None
-    links: dict[str, str] | None = None
-    headings: list[tuple[int, int, str]] | None = None
     obstacle: Obstacle | None = None
+    no_store: bool = False
+
+    @property
+    def structure(self) -> Structure:
+        return Structure.model_construct(**{name: getattr(self, name) for name in Structure.model_fields})

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from searchweave.calls.call import Call, CallPolicy, Outcome
 from searchweave.calls.dispatcher import Dispatcher
 from searchweave.calls.failures import Failure
+from searchweave.calls.reuse import page_call
 from searchweave.calls.strategies import one_by_one
 from searchweave.contract.models import FetchResponse
 from searchweave.net.urls import why_private
-from searchweave.pages.reuse import page_call
 from searchweave.pages.walls import DESCRIPTIONS, detect_wall
 from searchweave.providers.discovery import UsableProvider
 from searchweave.providers.registry import Registry
@@ -66,7 +66,7 @@ class Chain:
         best = max(with_text, key=_merit, default=None)
         outcomes = [each if each is best else _as_failure(each) for each in outcomes]
         if private and not best:
-            withheld = Failure("skipped", f"not sent to a remote service: {private}")
+            withheld = Failure("skipped", f"not sent to a remote service: {private}", withheld=True)
             outcomes[:0] = [Outcome(each.name, failure=withheld) for each in self.providers if each not in allowed]
         return PageOutcome(url, outcomes, "" if private or (best and _is_real(best)) else self._hint(outcomes))
 

@@ -7,16 +7,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from searchweave.calls.call import Outcome, clock, deadline_after
+from searchweave.calls.caller import Progress
 from searchweave.calls.dispatcher import Dispatcher
 from searchweave.calls.failures import Failure
 from searchweave.calls.notes import provider_notes
-from searchweave.calls.strategies import Progress
 from searchweave.contract.errors import UsageError
 from searchweave.contract.text import duration, one_line
 from searchweave.fetch.chain import Chain, PageOutcome
 from searchweave.net.urls import parse_url, split_fragment
 from searchweave.pages.cursors import Cursors
-from searchweave.pages.page import Page, Structure
+from searchweave.pages.page import Page
 from searchweave.pages.views import Shown, View, show
 from searchweave.pages.walls import DESCRIPTIONS
 from searchweave.providers.discovery import UsableProvider
@@ -127,10 +127,8 @@ def _page(read: PageOutcome) -> Page:
     if source.obstacle:
         remedy = "no provider gave better" + (f", but {read.hint}" if read.hint else "")
         notes.insert(0, f"warning: the text looks like {DESCRIPTIONS[source.obstacle]}, not the page itself; {remedy}")
-    structure = Structure.model_construct(
-        url=response.url, anchors=response.anchors, links=response.links, headings=response.headings
-    )
-    return Page(read.url, response.title, source.provider, response.content, notes, structure=structure)
+    page = Page(read.url, response.title, source.provider, response.content, notes)
+    return replace(page, structure=response.structure, obstacle=source.obstacle)
 
 
 async def _shown(page: Page, view: View, fragment: str, deadline: float, cursor_offset: int | None = None) -> Shown:

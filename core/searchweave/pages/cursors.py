@@ -11,8 +11,9 @@ from pydantic import BaseModel
 from searchweave.config.settings import Settings
 from searchweave.config.sources import variable
 from searchweave.contract.errors import ExpectedError
+from searchweave.contract.models import Structure
 from searchweave.contract.text import counted
-from searchweave.pages.page import ID_BYTES, Page, Structure
+from searchweave.pages.page import ID_BYTES, Page
 from searchweave.store.backend import Limits, StoreError, Text
 from searchweave.store.store import Store
 

@@ -5,21 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pydantic import BaseModel
-
+from searchweave.contract.errors import Obstacle
+from searchweave.contract.models import Structure
 from searchweave.store.backend import Text
 
 ID_BYTES = 11
 SHORT_LINE_CHARS = 400
-
-
-class Structure(BaseModel, frozen=True, defer_build=True):
-    """What a reader knew of a page besides its text. The fields are those of `FetchResponse`."""
-
-    url: str | None = None
-    anchors: dict[str, int] | None = None
-    links: dict[str, str] | None = None
-    headings: list[tuple[int, int, str]] | None = None
 
 
 class Excerpt(NamedTuple):
@@ -46,6 +37,8 @@ class Page:
     notes: Sequence[str] = ()
     breaks: Sequence[int] = ()
     structure: Structure | None = None
+    final_url: str | None = None  # Where redirects led, if that is another page.
+    obstacle: Obstacle | None = None  # The wall that the text looks like.
     select: Callable[[int], Excerpt] | None = None
     source: "Page | None" = None
     saved: Text | None = None

@@ -9,9 +9,9 @@ from itertools import accumulate
 from typing import NamedTuple
 from urllib.parse import quote
 
+from searchweave.contract.models import Structure
 from searchweave.contract.text import clip, one_line
 from searchweave.pages import markdown
-from searchweave.pages.page import Structure
 
 # A place that lies further back than this would not bring the text into one default read.
 NEAR_CHARS = 4000

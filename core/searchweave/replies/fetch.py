@@ -29,7 +29,16 @@ class PageEntry(Entry):
     def data(self, sizes: Sizes) -> FetchedPage:
         page, (content, pagination) = self.page, page_data(self.page, sizes)
         url, title = clip(page.url, sizes.label_chars), clip(page.title, min(TITLE_CHARS, sizes.label_chars))
-        return FetchedPage(url=url, title=title, provider=page.provider, content=content, pagination=pagination)
+        return FetchedPage(
+            url=url,
+            title=title,
+            provider=page.provider,
+            content=content,
+            pagination=pagination,
+            final_url=page.final_url and clip(page.final_url, sizes.label_chars),
+            obstacle=page.obstacle,
+            notes=list(page.notes),
+        )
 
 
 class UnreadEntry(Entry):

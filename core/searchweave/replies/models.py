@@ -1,10 +1,10 @@
-"""The replies of search and fetch as data. Their JSON is dumped from these models, so every field is public."""
+"""The replies of search and fetch as data. A field is public unless it is excluded from their JSON."""
 
 from datetime import date
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
-from searchweave.contract.errors import Kind
+from searchweave.contract.errors import Kind, Obstacle
 
 
 class _Data(BaseModel):
@@ -26,6 +26,8 @@ class ProviderFailure(_Data):
     kind: Kind
     message: str
     retryable: bool
+    obstacle: Obstacle | None = Field(default=None, exclude=True)
+    withheld: bool = Field(default=False, exclude=True)
 
 
 class SearchResult(_Data):
@@ -44,6 +46,7 @@ class SearchResult(_Data):
     content: str | None
     pagination: Pagination | None
     queries: list[str]
+    obstacle: Obstacle | None = Field(default=None, exclude=True)
 
 
 class FetchedPage(_Data):
@@ -52,6 +55,9 @@ class FetchedPage(_Data):
     provider: str
     content: str
     pagination: Pagination
+    final_url: str | None = Field(default=None, exclude_if=lambda url: url is None)
+    obstacle: Obstacle | None = Field(default=None, exclude=True)
+    notes: list[str] = Field(default=[], exclude=True)
 
 
 class SearchReply(_Data):

@@ -145,4 +145,6 @@ def failure_data(
         kind=failure.kind,
         message=clip(failure.message, sizes.label_chars),
         retryable=failure.retryable,
+        obstacle=failure.obstacle,
+        withheld=failure.withheld,
     )

@@ -74,6 +74,7 @@ class ResultEntry(Entry):
             content=content,
             pagination=pagination,
             queries=[clip(self._queries[index].text, sizes.label_chars) for index in result.queries],
+            obstacle=result.text.wall if result.text else None,
         )
 
     @cached_property

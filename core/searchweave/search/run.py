@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from searchweave.calls.call import CallPolicy, Outcome, deadline_after
+from searchweave.calls.caller import Progress
 from searchweave.calls.dispatcher import Dispatcher
-from searchweave.calls.strategies import Progress, all_at_once, one_by_one
+from searchweave.calls.reuse import keep_for_fetch
+from searchweave.calls.strategies import all_at_once, one_by_one
 from searchweave.config.settings import Settings
 from searchweave.contract.errors import UsageError
 from searchweave.contract.models import SearchResponse
-from searchweave.pages.reuse import keep_for_fetch
 from searchweave.pages.walls import detect_wall
 from searchweave.providers.discovery import InstalledProvider, UsableProvider
 from searchweave.providers.plugin import CHEAPEST

@@ -7,10 +7,11 @@ from typing import Any
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
+from searchweave.calls.caller import Caller
 from searchweave.contract.errors import ExpectedError
 from searchweave.replies.parts import Reply
 from searchweave.tools.definitions import INSTRUCTIONS
-from searchweave.tools.toolbox import TOOLS, Caller, Toolbox, log
+from searchweave.tools.toolbox import TOOLS, Toolbox, log
 
 REPLY_BYTES = 30_000
 # VS Code moves a larger reply to a file, which the model then has to read.

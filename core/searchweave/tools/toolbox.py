@@ -4,14 +4,13 @@ import asyncio
 import logging
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from searchweave.app.application import App
 from searchweave.arguments.models import FetchArguments, SearchArguments
 from searchweave.arguments.reader import ArgumentReader
+from searchweave.calls.caller import Caller
 from searchweave.calls.sharing import billed
-from searchweave.calls.strategies import Progress, no_progress
 from searchweave.contract.errors import ExpectedError
 from searchweave.contract.text import dollars, one_line
 from searchweave.replies.fetch import FetchRenderer
@@ -25,17 +24,6 @@ TOOLS = ("search", "fetch", "status")
 
 # Only the server gives this a handler.
 log = logging.getLogger("searchweave")
-
-
-@dataclass(frozen=True)
-class Caller:
-    """Who asks. `limit` is the most that a reply may hold, in UTF-8 bytes."""
-
-    as_json: bool = False
-    limit: int | None = None
-    progress: Progress = no_progress
-    timeout_s: float | None = None
-    allow_keyless: bool = False
 
 
 class Toolbox:

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from searchweave import FetchRequest, FetchResponse, Host, ProviderError
+from searchweave import FetchRequest, FetchResponse, FullText, Host, ProviderError
 from searchweave_direct.downloads import Session, check_size
 from searchweave_direct.parsers import Document, Download
 from searchweave_direct.workers import parse
@@ -36,7 +36,7 @@ async def read(request: FetchRequest, http: httpx.AsyncClient) -> FetchResponse:
         return _response(request.url, source, [])
     url, document = await _follow(session, request.url)
     if document.alternate and (markdown := await _alternate(session, url, document)):
-        document = markdown._replace(title=document.title, links=document.links, headings=None)
+        document = document._replace(content=markdown.content, notes=markdown.notes, anchors=None, needs_scripts=False)
     host = Host.of(url).name
     return _response(url, document, [] if host == Host.of(request.url).name else [f"redirected to {host}"])
 
@@ -103,6 +103,12 @@ def _site(url: str) -> str:
 
 
 def _response(url: str, document: Document, notes: list[str]) -> FetchResponse:
+    full = FullText(
+        text=document.full_text,
+        anchors=document.full_anchors,
+        outside=list(document.outside),
+        left_out_chars=document.left_out_chars,
+    )
     return FetchResponse(
         content=document.content,
         title=document.title,
@@ -111,5 +117,6 @@ def _response(url: str, document: Document, notes: list[str]) -> FetchResponse:
         anchors=document.anchors,
         links=document.links,
         headings=document.headings,
+        full=full if full.text else None,
         obstacle="needs_scripts" if document.needs_scripts else None,
     )

@@ -129,7 +129,8 @@ def _search(console: Console, sent: dict[str, Any], as_json: bool) -> None:
 
 def _call(console: Console, tool: str, sent: dict[str, Any], as_json: bool) -> Reply:
     from searchweave.app.application import App
-    from searchweave.tools.toolbox import Caller, Toolbox
+    from searchweave.calls.caller import Caller
+    from searchweave.tools.toolbox import Toolbox
 
     async def call() -> Reply:
         async with App(console.installation) as app:

@@ -24,7 +24,6 @@ Handler = Callable[[Toolbox, Json], Awaitable[Json | Response]]
 
 # Above every argument's own limit. It spares the work of reading a list that is bound to be refused.
 MAX_ITEMS = 1000
-_WITHHELD = "not sent to a remote service"
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Unanswered(Exception):
     def status(self, over_budget: int = 402) -> int:
         """It is the request's fault if its URLs are invalid, or private and refused by the local readers."""
         failures = self.data.failures
-        unsent = {each.url for each in failures if not each.provider or each.message.startswith(_WITHHELD)}
+        unsent = {each.url for each in failures if not each.provider or each.withheld}
         if all(each.url in unsent and not each.retryable for each in failures):
             return 400
         return over_budget if self.is_over_budget else 502

@@ -7,11 +7,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from searchweave.arguments.models import LONGEST_READ
 from searchweave.arguments.repair import split_urls
+from searchweave.calls.caller import Caller
 from searchweave.contract.errors import UsageError, first_complaint
 from searchweave.contract.text import one_line
 from searchweave.replies.models import FetchReply, SearchReply, SearchResult
 from searchweave.server.routes.endpoint import Json, Unanswered
-from searchweave.tools.toolbox import Caller, Toolbox
+from searchweave.tools.toolbox import Toolbox
 
 # A client stops listening when its timeout is up, so the reply must leave a little before.
 MARGIN_S = 0.3

@@ -6,10 +6,11 @@ from functools import partial
 from starlette.responses import JSONResponse, Response
 
 from searchweave.arguments.schema import Parameter, Schema
+from searchweave.calls.caller import Caller
 from searchweave.contract.errors import UsageError
 from searchweave.server.routes.endpoint import Api, Json, Unanswered
 from searchweave.server.routes.openapi import document, input_schemas
-from searchweave.tools.toolbox import Caller, Toolbox
+from searchweave.tools.toolbox import Toolbox
 
 _TYPES = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,), "array": (list,)}
 
