@@ -21,10 +21,12 @@ GUIDE = (ROOT / "docs/plugins.md").read_text(encoding="utf-8")
 FIELDS = {
     "Estimate": "cost_usd timeout_s slow",
     "FetchRequest": "url* fresh private_hosts earlier_failures",
-    "FetchResponse": "content title notes cost_usd url anchors links headings obstacle",
+    "FetchResponse": "url anchors links headings full content title notes cost_usd obstacle no_store",
     "Filters": "include_domains exclude_domains start end",
+    "FullText": "text* outside left_out_chars anchors headings",
     "Hit": "url* title snippet summary content published author site extras truncated",
-    "Provider": "name* settings options priority search_rate fetch_rate local keyless topics domains overcomes opt_in",
+    "Provider": "name* settings options priority search_rate fetch_rate local keyless topics domains overcomes opt_in"
+    " url_patterns disabled_with",
     "ProviderSettings": "base_url weight rate_limit monthly_budget_usd",
     "SearchRequest": "query* terms filters count need_content fresh locale topic",
     "SearchResponse": "hits notes cost_usd honoured",
@@ -58,7 +60,7 @@ SPECIFIED = {name: signature(hook) for name, hook in vars(hookspecs).items() if 
 
 
 def test_the_exported_names_are_these():
-    assert sorted(searchweave.__all__) == sorted([*FIELDS, "FullText", "Host", "ProviderError", "hookimpl"])
+    assert sorted(searchweave.__all__) == sorted([*FIELDS, "Host", "ProviderError", "hookimpl"])
     assert all(hasattr(searchweave, name) for name in searchweave.__all__)
     assert searchweave.testing.__all__ == ["check_plugin"]
 
@@ -80,7 +82,7 @@ def test_the_guide_gives_each_hooks_signature(hook):
 
 
 def test_the_functions_take_these_arguments():
-    assert arguments(searchweave.ProviderError) == "kind, message, retry_after, obstacle"
+    assert arguments(searchweave.ProviderError) == "kind, message, retry_after, obstacle, cost_usd"
     assert arguments(searchweave.SearchResponse.from_rows) == "rows, to_hit, notes, cost_usd, honoured"
     assert arguments(searchweave.testing.check_plugin) == "plugin, reply, settings"
     assert arguments(searchweave.Host) == "name, port"
