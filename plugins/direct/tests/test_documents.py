@@ -2,11 +2,13 @@
 
 import io
 import json
+import sys
 import zipfile
 
 import pytest
 
 from searchweave import ProviderError
+from searchweave_direct.parsers import Download, UnreadableError, formats
 
 OFFICE = "http://schemas.openxmlformats.org"
 RELATION = f"{OFFICE}/officeDocument/2006/relationships"
@@ -92,6 +94,12 @@ def encrypted(body):
 async def test_a_document_that_cannot_be_opened_is_explained(read, spoil, reason):
     with pytest.raises(ProviderError, match=reason):
         await read(spoil())
+
+
+def test_a_platform_without_the_converter_says_so(monkeypatch):
+    monkeypatch.setitem(sys.modules, "anydoc", None)
+    with pytest.raises(UnreadableError, match="Windows for ARM"):
+        formats.read(Download("https://h.example/fees.docx", "", archive(DOCX)))
 
 
 async def test_a_notebook_gives_its_cells_and_text_outputs(read):

@@ -4,8 +4,6 @@ import io
 import re
 import zipfile
 
-import anydoc
-
 from searchweave_direct.parsers import MAX_BYTES, Document, UnreadableError
 
 _ENCRYPTED = "it is encrypted, and needs a password"
@@ -14,6 +12,10 @@ _ENCRYPTED = "it is encrypted, and needs a password"
 def read_office(body: bytes) -> Document:
     if body.startswith(b"PK"):
         _check_archive(body)
+    try:
+        import anydoc
+    except ImportError:
+        raise UnreadableError("it needs firecrawl-anydoc, which is not available on Windows for ARM") from None
     try:
         # With ocr="hosted", the library would upload the file.
         content = anydoc.to_markdown_bytes(body, ocr="reject").strip()
