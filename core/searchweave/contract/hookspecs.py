@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
     from searchweave.contract import models
+    from searchweave.contract.downloads import DownloadRequest, DownloadResponse
 
 hookspec = pluggy.HookspecMarker("searchweave")
 hookimpl = pluggy.HookimplMarker("searchweave")
@@ -49,6 +50,17 @@ async def fetch(
 
 
 @hookspec(firstresult=True)
+async def download(
+    request: DownloadRequest, settings: models.ProviderSettings, http: httpx.AsyncClient
+) -> DownloadResponse:
+    """For a local reader: send one guarded request, with no cookie, and follow no redirect.
+
+    Raise only if the URL must not be read, no answer came, or the body is too large.
+    """
+    raise NotImplementedError
+
+
+@hookspec(firstresult=True)
 def estimate(
     request: models.SearchRequest | models.FetchRequest, settings: models.ProviderSettings, options: BaseModel | None
 ) -> models.Estimate:
@@ -58,7 +70,10 @@ def estimate(
 
 @hookspec(firstresult=True)
 def status(settings: models.ProviderSettings) -> Iterable[str]:
-    """Give lines for the status report, without using the network."""
+    """Give lines for the status report, quickly and without using the network.
+
+    Raise a `ProviderError` if the machine lacks something. The provider is then unconfigured, for that reason.
+    """
     raise NotImplementedError
 
 

@@ -16,7 +16,8 @@ from searchweave.contract.models import Provider
 Capability = Literal["search", "fetch"]
 
 CAPABILITIES: tuple[Capability, ...] = ("search", "fetch")
-HOOKS = ("provider", *CAPABILITIES, "estimate", "status", "close")
+HOOKS = ("provider", *CAPABILITIES, "download", "estimate", "status", "close")
+ASYNC_HOOKS = (*CAPABILITIES, "download", "close")
 EVERY_PROVIDER = ("all", "both", "auto")
 CHEAPEST, FIRST = "cheapest", "first"
 
@@ -38,6 +39,10 @@ class Plugin:
     declaration: Provider
     hooks: Any  # pluggy's relay, whose attributes are made at run time
     capabilities: tuple[Capability, ...]
+
+    @property
+    def can_download(self) -> bool:
+        return bool(self.hooks.download.get_hookimpls())
 
     @cached_property
     def options_schema(self) -> dict[str, Any]:
@@ -78,10 +83,8 @@ def describe(error: BaseException) -> str:
 
 def _check_hook(name: str, implementation: pluggy.HookImpl) -> None:
     if name not in HOOKS:
-        if implementation.optionalhook:
-            return
         raise BrokenPlugin(f"unknown hook {name}{did_you_mean(name, HOOKS)}; the hooks are {', '.join(HOOKS)}")
-    is_async = name in (*CAPABILITIES, "close")
+    is_async = name in ASYNC_HOOKS
     if inspect.iscoroutinefunction(implementation.function) != is_async:
         raise BrokenPlugin(f"its {name} hook must be defined with {'async def' if is_async else 'def, not async def'}")
     code = getattr(implementation.function, "__code__", None)
@@ -93,7 +96,7 @@ def _check_declaration(plugin: Plugin) -> None:
     declaration = plugin.declaration
     if not isinstance(declaration, Provider):
         raise BrokenPlugin("its provider hook must return a Provider")
-    if declaration.name in (*EVERY_PROVIDER, CHEAPEST):
+    if declaration.name in (*EVERY_PROVIDER, CHEAPEST, FIRST):
         raise BrokenPlugin(f"the name {declaration.name} is reserved; choose another")
     key = declaration.settings.model_fields.get("api_key")
     if declaration.keyless and (key is None or key.is_required()):
