@@ -87,6 +87,7 @@ TABLES = [
     ("<tr><td>a<td><svg aria-label=Yes></svg><tr><td>b<td><i class=x title=No></i>", ["a | Yes", "b | No"]),
     ("<tr><td>a<td><svg><title>Yes</title></svg><tr><td>b<td><span aria-hidden=true>✗</span>", ["a | Yes", "b | ✗"]),
     ("<tr><td>a<td>b<tr><td>c", ["a | b", "c |"]),
+    ("<tr><td>Total<td data-formula='=B2*3'>1450", ["Total | 1450"]),
 ]
 
 

@@ -50,6 +50,8 @@ def _is_formula(element: Element) -> bool:
         return bool(element.get("type", "").startswith("math/"))
     if element.tag == "svg":
         return element.find(".//*[@data-mml-node]") is not None
+    if element.tag in ("td", "th"):
+        return False  # A spreadsheet's export keeps a cell's formula in an attribute, and shows its value.
     classes = element.get("class", "")
     is_wrapper = classes == "katex" or classes.startswith("mwe-math-element")
     return is_wrapper or element.tag in ("math", "mjx-container") or any(map(element.get, _SOURCES))
