@@ -20,7 +20,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from searchweave_direct.parsers import UnreadableError
-from searchweave_direct.parsers.html.features import is_part, name_rows, shape_rows
+from searchweave_direct.parsers.html.features import FEATURES, is_part, name_rows, shape_rows
 from searchweave_direct.parsers.html.layout import Layout
 from searchweave_direct.parsers.html.page import Page
 from searchweave_direct.parsers.html.scorer import MAX_LEAVES
@@ -161,9 +161,10 @@ def fit(examples):
         for each in examples
     ])  # fmt: skip
     labels, weights = (np.concatenate([getattr(each, part) for each in examples]) for part in ("labels", "weights"))
-    booster = lightgbm.train(SETTINGS, lightgbm.Dataset(rows, labels, weight=weights), TREES)
+    dataset = lightgbm.Dataset(rows, labels, weight=weights, feature_name=list(FEATURES))
+    booster = lightgbm.train(SETTINGS, dataset, TREES)
     trees = [_plain(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]]
-    return {"credit": CREDIT, "features": rows.shape[1], "lexicon": lexicon(examples), "trees": trees}
+    return {"credit": CREDIT, "features": FEATURES, "lexicon": lexicon(examples), "trees": trees}
 
 
 def _plain(node):

@@ -75,7 +75,7 @@ def test_a_manual_keeps_each_signature_with_its_description():
 @pytest.mark.parametrize(("row", "score"), [((1, 0), 0.0474), ((2, 5), 0.5), ((2, 6), 0.7311), ((4, 6), 0.9933)])
 def test_the_scorer_adds_one_leaf_of_each_tree(row, score):
     trees = [[0, 1, -2.0, [1, 5, 1.0, 2.0]], [0, 3, -1.0, 3.0]]
-    assert Scorer({"lexicon": {}, "features": 2, "trees": trees}).score(row) == pytest.approx(score, abs=1e-4)
+    assert Scorer({"lexicon": {}, "features": ["a", "b"], "trees": trees}).score(row) == pytest.approx(score, abs=1e-4)
 
 
 APP = "<script src=/static/app.js></script>"

@@ -43,7 +43,32 @@ _PATHS = [
 _TAG_GROUPS = (("p",), ("li",), ("div", "section"), ("tr",), ("pre",), ("dt", "dd"), ("figcaption", "figure"))
 _PUNCTUATION = re.compile(r"[.,;!?](?: |$)|[。，、；！？]")
 _DIGIT = re.compile(r"\d")
-_NO_BLOCK = (-1.0,) * 5
+
+# What `_brief` says of a block, and `around` of a box.
+_BRIEF = ("size", "link_share", "punctuation", "ending", "heading_level")
+_AROUND = ("page_share", "link_share", "prose_share", "mean_block_size", "twins")
+_NO_BLOCK = (-1.0,) * len(_BRIEF)
+
+# The columns of `shape_rows` and then those of `name_rows`. The weights list the names that they were fitted on.
+FEATURES = (
+    *(f"{block}_{name}" for block in ("own", "previous", "next") for name in _BRIEF),
+    *(f"{block}_{name}" for block in ("second_previous", "second_next") for name in _BRIEF[:2]),
+    "tag_group",
+    "links", "alt_share", "bold_share",
+    "digit_share", "copies",
+    "blocks_of_style", "page_share_of_style",
+    *(f"outer{level}_{name}" for level in (1, 2, 3, 4) for name in _AROUND), "outer1_own_prose_share",
+    "nearby_size", "nearby_link_share",
+    "prose_just_before", "prose_just_after",
+    "page_share_before", "prose_share_before", "size_after",
+    "distance_from_headline", "share_in_common_with_headline", "share_in_common_with_densest",
+    "in_landmark", "in_furniture", "in_replies",
+    *(f"declares_{kind}" for kind in ("article", "news", "product", "forum", "list")),
+    *(f"path_of_{kind}" for kind in ("article", "product", "forum", "list", "manual")), "path_depth",
+    "page_size", "page_prose_share", "densest_prose_share", "landmark_share",
+    "worst_word_above", "best_word_above", "worst_mean_word_above", "fading_words_above", "depth",
+    "own_worst_word", "own_best_word", "own_mean_word", "parent_mean_word", "inline_mean_word",
+)  # fmt: skip
 
 
 class Declared(NamedTuple):

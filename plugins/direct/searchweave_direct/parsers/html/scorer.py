@@ -11,10 +11,10 @@ from operator import and_, getitem, or_
 from struct import unpack
 from typing import Any
 
-from searchweave_direct.parsers.html.features import Declared, Row, name_rows, shape_rows
+from searchweave_direct.parsers.html.features import FEATURES, Declared, Row, name_rows, shape_rows
 from searchweave_direct.parsers.html.layout import Layout
 
-# A leaf's value, or `[feature, threshold, at_most, above]`.
+# A leaf's value, or `[feature, threshold, at_most, above]`, where `feature` is an index into the weights' names.
 Tree = Any
 MAX_LEAVES = 32
 
@@ -30,7 +30,7 @@ class Scorer:
         self._lexicon: dict[str, float] = weights["lexicon"]
         self._leaves: list[dict[int, float]] = []
         # For each feature and threshold, the leaves on either side.
-        self._splits = [defaultdict[float, list[int]](lambda: [0, 0]) for _ in range(weights["features"])]
+        self._splits = [defaultdict[float, list[int]](lambda: [0, 0]) for _ in weights["features"]]
         every_leaf = 0
         for tree in weights["trees"]:
             self._leaves.append({})
@@ -69,4 +69,7 @@ class Scorer:
 
 @cache
 def fitted_scorer() -> Scorer:
-    return Scorer(json.loads(files(__package__).joinpath("weights.json").read_bytes()))
+    weights = json.loads(files(__package__).joinpath("weights.json").read_bytes())
+    if tuple(weights["features"]) != FEATURES:
+        raise ValueError("the weights were fitted on other features")
+    return Scorer(weights)
