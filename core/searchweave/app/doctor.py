@@ -9,7 +9,7 @@ from typing import Any
 
 from searchweave.app.application import App
 from searchweave.app.installation import Installation
-from searchweave.app.status import sample_call
+from searchweave.app.samples import sample_call
 from searchweave.calls.call import Call, CallPolicy, Outcome, clock, deadline_after
 from searchweave.config.redaction import without_credentials
 from searchweave.config.settings import Settings

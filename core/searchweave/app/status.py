@@ -1,20 +1,19 @@
 """The status report. Making it calls no provider."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
+from searchweave.app.budgets import UnkeptBudget
 from searchweave.app.installation import Installation
-from searchweave.calls.call import Call
+from searchweave.app.samples import sample_prices
 from searchweave.calls.limits import ThrottleState
 from searchweave.calls.stored_state import throttle_key
-from searchweave.config.settings import Settings
 from searchweave.config.sources import variable
 from searchweave.contract.errors import ConfigError
-from searchweave.contract.models import FetchRequest, FetchResponse, SearchRequest, SearchResponse
 from searchweave.contract.text import dollars
 from searchweave.providers.discovery import InstalledProvider, State, UsableProvider, package_of
 from searchweave.providers.plugin import Capability, describe
@@ -58,21 +57,15 @@ class Standing(NamedTuple):
             for capability in each.capabilities
             if each.provider
         }
-        return cls(states, backend.usage() if budgets_of(installation) else [], now)
+        return cls(states, backend.usage() if installation.budgets else [], now)
 
 
 def budgets_of(installation: Installation) -> list[Budget]:
-    budgets, daily_usd = [], installation.settings.daily_budget_usd
-    if daily_usd is not None and (found := installation.config.find(Settings, "daily_budget_usd")):
-        budgets.append(Budget(daily_usd, found.origin))
-    for each in installation.registry.installed:
-        if each.provider and (usd := each.provider.settings.monthly_budget_usd) is not None:
-            budgets.append(Budget(usd, each.provider.origin("monthly_budget_usd"), each.name))
-    return budgets
+    return installation.budgets
 
 
 def report_from_store(installation: Installation) -> Status:
-    """For a command, which has no `App`. A store that does not exist is not created."""
+    """The report without an `App` or an event loop. A store that does not exist is not created."""
     standing, trouble = Standing({}, [], time.time()), None
     try:
         if not (store := Store(installation.settings.store, time.time)).is_absent:
@@ -93,10 +86,11 @@ def report(installation: Installation, standing: Standing, store_trouble: str | 
         searchers = registry.for_search()
     with suppress(ConfigError):
         readers = registry.for_fetch()
-    left_usd = {each: each.left_usd(standing.tallies, utc_day(standing.now)) for each in budgets_of(installation)}
+    left_usd = {each: each.left_usd(standing.tallies, utc_day(standing.now)) for each in installation.budgets}
     for budget, left in left_usd.items():
         of_which = "" if store_trouble else f", of which {dollars(left)} is left"
-        notes.append(f"{budget.origin} is {dollars(budget.usd)}{of_which}")
+        if not isinstance(budget, UnkeptBudget):
+            notes.append(f"{budget.origin} is {dollars(budget.usd)}{of_which}")
     notes += filter(None, [store_trouble])
     providers = []
     for each in registry.installed:
@@ -105,6 +99,7 @@ def report(installation: Installation, standing: Standing, store_trouble: str | 
             for (provider, capability), state in standing.states.items()
             if provider is each.provider and (why := state.why_paused(standing.now))
         ]
+        pauses += dict.fromkeys(_over_budget(each.provider, left_usd).values())
         package, version = package_of(each.entry_point)
         providers.append(
             ProviderStatus(
@@ -112,35 +107,30 @@ def report(installation: Installation, standing: Standing, store_trouble: str | 
                 package=package,
                 version=version,
                 state="paused" if pauses else each.state,
-                reason=redacted("; ".join([*pauses, *_refusals(each, left_usd)]) or each.reason or "") or None,
+                reason=redacted("; ".join(pauses) or each.reason or "") or None,
                 capabilities=list(each.capabilities),
                 details=[redacted(line) for line in _details(each)],
             )
         )
     return Status(
         version=installation.version,
-        search_providers=[provider.name for provider in searchers],
-        fetch_order=[provider.name for provider in readers],
+        search_providers=[provider.name for provider in searchers if "search" not in _over_budget(provider, left_usd)],
+        fetch_order=[provider.name for provider in readers if "fetch" not in _over_budget(provider, left_usd)],
         providers=providers,
         notes=[redacted(note) for note in notes],
     )
 
 
-def sample_call(provider: UsableProvider, capability: Capability, fresh: bool = False) -> Call[Any]:
-    """A small, ordinary call."""
-    if capability == "search":
-        request = SearchRequest(query="tide tables", count=1, fresh=True)
-        return Call(provider, request, SearchResponse, provider.plugin.default_options())
-    return Call(provider, FetchRequest(url="https://example.com/", fresh=fresh), FetchResponse)
-
-
-def _refusals(each: InstalledProvider, left_usd: Mapping[Budget, float]) -> Iterator[str]:
-    """What each budget says that has no room for the provider's dearest ordinary call."""
-    for budget, left in left_usd.items():
-        if each.provider and budget.covers(each.name):
-            price = max(sample_call(each.provider, kind).estimate.cost_usd or 0 for kind in each.capabilities)
-            if price > left:
-                yield budget.refusal(price)
+def _over_budget(provider: UsableProvider | None, left_usd: Mapping[Budget, float]) -> dict[Capability, str]:
+    """Each capability whose ordinary call a budget has no room for, with that budget's refusal."""
+    if not (provider and left_usd):
+        return {}
+    return {
+        capability: budget.refusal(price)
+        for capability, price in sample_prices(provider).items()
+        for budget, left in left_usd.items()
+        if budget.covers(provider.name) and price and price > left
+    }
 
 
 def _details(each: InstalledProvider) -> list[str]:
@@ -154,6 +144,6 @@ def _details(each: InstalledProvider) -> list[str]:
         lines = [f"its status hook raised {describe(error)}"]
     if provider.plugin.declaration.opt_in:
         lines.append(f"used only when named, in a call or in {variable('fetch_provider_order')}")
-    if unpriced := [kind for kind in each.capabilities if sample_call(provider, kind).estimate.cost_usd is None]:
+    if unpriced := [kind for kind, price in sample_prices(provider).items() if price is None]:
         lines.append(f"no known price for {' or '.join(unpriced)}, so a daily budget cannot cover it")
     return lines

@@ -27,7 +27,7 @@ class Console:
 
     @cached_property
     def installation(self) -> Installation:
-        return Installation.load(os.environ)
+        return Installation.load(os.environ, is_command=True)
 
     def say(self, text: str) -> None:
         print(inert(text), file=self.out, flush=True)
@@ -53,6 +53,10 @@ class Console:
     def complain(self, text: str) -> None:
         loaded: Installation | None = vars(self).get("installation")
         print(inert(loaded.redactor.message(text) if loaded else text), file=sys.stderr, flush=True)
+
+    def warn_of_settings(self) -> None:
+        for warning in self.installation.warnings():
+            self.complain(f"warning: {warning}")
 
     def note(self, *notes: str) -> None:
         for note in notes:

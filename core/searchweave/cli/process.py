@@ -5,8 +5,10 @@ import os
 import signal
 import sys
 from collections.abc import Coroutine
+from dataclasses import replace
 from typing import TypeVar
 
+from searchweave.app.installation import Installation
 from searchweave.cli.console import Console
 
 Result = TypeVar("Result")
@@ -56,21 +58,25 @@ def serve_on_stdio(console: Console) -> None:
     # Neither a plugin nor its child process may read the client's messages.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(console.out.fileno(), "wb", closefd=False)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    console.installation.registry.check_fit_to_serve()
+    installation = _for_server(console)
     from searchweave.server.run import serve
     from searchweave.server.stdio import serve_stdio
 
-    run_async(serve(console.installation, lambda toolbox: serve_stdio(toolbox, requests, replies)))
+    run_async(serve(installation, lambda toolbox: serve_stdio(toolbox, requests, replies)))
 
 
 def serve_on_http(console: Console, host: str, port: int, *, stateless: bool) -> None:
     from searchweave.server.access import Access, listen
 
-    installation = console.installation
-    installation.registry.check_fit_to_serve()
+    installation = _for_server(console)
     access = Access.of(installation, host)
     with listen(host, port, access) as listener:
         from searchweave.server.http import serve_http
         from searchweave.server.run import serve
 
         run_async(serve(installation, lambda toolbox: serve_http(toolbox, access, listener, stateless=stateless)))
+
+
+def _for_server(console: Console) -> Installation:
+    console.installation.registry.check_fit_to_serve()
+    return replace(console.installation, is_command=False)

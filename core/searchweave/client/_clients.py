@@ -5,6 +5,7 @@ import functools
 import inspect
 import os
 import typing
+import warnings
 import weakref
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from concurrent.futures import Future
@@ -43,6 +44,8 @@ class _BaseClient:
         with _as_value_error():
             self._installation = load(settings or {})
             self._start_worker()
+        for warning in self._installation.warnings():
+            warnings.warn(self._installation.redactor.line(warning), stacklevel=2)
         self._reader = ArgumentReader(SearchArguments, self._installation.registry.installed)
 
     def _start_worker(self) -> None:

@@ -9,8 +9,8 @@ from typing import Any, Self, TypeVar, get_args, get_origin
 
 from pydantic import AliasChoices, BaseModel, SecretStr, ValidationError
 
-from searchweave.config.settings import PREFIX, UNPREFIXED, Settings, typed_path
-from searchweave.contract.errors import ConfigError, did_you_mean, first_complaint
+from searchweave.config.settings import PREFIX, UNPREFIXED, typed_path
+from searchweave.contract.errors import ConfigError, first_complaint
 from searchweave.contract.text import one_line, split_list
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -18,6 +18,7 @@ Model = TypeVar("Model", bound=BaseModel)
 PATH_SETTINGS = ("ca_bundle", "store")
 # What MCP clients and shells leave behind when the variable that they were to expand is not set.
 _PLACEHOLDER = re.compile(r"\$\{[^}]*\}|\{env:[^}]*\}|%\w+%|\$(env:)?[A-Z_][A-Z0-9_]*")
+_AMOUNT = re.compile(r"[0-9]{1,9}(\.[0-9]*)?|\.[0-9]+")
 _PADDING = " \t\r\n\ufeff\u200b\xa0\u3000"
 
 
@@ -70,26 +71,6 @@ class Config:
         candidates = self._candidates(model, field, provider)
         return next((each.origin for each in candidates if each.value != "" and is_unset(each.value)), None)
 
-    def unknown_names(self, providers: Mapping[str, type[BaseModel] | None]) -> list[str]:
-        """A warning for each setting that nothing reads. A provider that is not loaded has None for its model."""
-        variables = [PREFIX + name.upper() for name in (*Settings.model_fields, "config")]
-        warnings = [
-            f"{name} is not a setting{did_you_mean(name, variables)}"
-            for name in self.environ
-            if name.startswith(PREFIX) and name not in variables
-        ]
-        known = [*Settings.model_fields, *providers]
-        known += [f"{name}.{field}" for name, model in providers.items() if model for field in model.model_fields]
-        for key, value in self.file.items():
-            is_table = isinstance(value, dict)
-            for name in [f"{key}.{field}" for field in value] if is_table and providers.get(key) else [key]:
-                if name not in known or (name in providers and not is_table):
-                    # The usual slip is a core setting below a table's heading, where TOML puts it in that table.
-                    last = name.partition(".")[2]
-                    hint = f" (move {last} above the first [table])" if last in Settings.model_fields else ""
-                    warnings.append(f"{name} in {self.path} is not a setting{hint or did_you_mean(name, known)}")
-        return [one_line(warning) for warning in warnings]
-
     def _candidates(self, model: type[BaseModel], field: str, provider: str | None) -> list[Found]:
         names = variables(model, field, provider)
         candidates = [Found(tidy(self.environ[name]), name) for name in names if name in self.environ]
@@ -98,6 +79,10 @@ class Config:
             value = table[field]
             origin = f"{provider}.{field}" if provider else field
             candidates.append(Found(tidy(value) if isinstance(value, str) else value, f"{origin} in {self.path}"))
+        # The bare name may be another program's, so it comes last, and counts only if it is an amount.
+        if not provider and field == "daily_budget_usd":
+            bare = tidy(self.environ.get(field.upper(), ""))
+            candidates += [Found(bare, field.upper())] if _AMOUNT.fullmatch(bare) else []
         return candidates
 
 

@@ -54,7 +54,8 @@ def _trial(command: Sequence[str], environ: Mapping[str, str]) -> list[str]:
     try:
         status = json.loads(output_of("a trial run", [*command, "status", "--json"], environ))
         no_key = "a trial run found no provider to search with; store a key with `searchweave keys set PROVIDER`"
-        return [*status["notes"], *([] if status["search_providers"] else [no_key])]
+        has_key = status["search_providers"] or any(each["state"] == "paused" for each in status["providers"])
+        return [*status["notes"], *([] if has_key else [no_key])]
     except ExpectedError as error:
         return [f"the server may not start, as {error}"]
     except (ValueError, KeyError):

@@ -60,7 +60,9 @@ class Setting:
         return config.find(self.model, self.field, self.provider)
 
     def in_environment(self, config: Config) -> Found | None:
-        return self.find(replace(config, file={}))
+        """The variable that gives this setting, if one does. It overrides the file."""
+        found = self.find(config)
+        return found if found and found.origin in config.environ else None
 
     def in_file(self, config: Config) -> Found | None:
         return self.find(replace(config, environ={}))

@@ -18,10 +18,11 @@ def status_reply(status: Status, limit: int | None, as_json: bool) -> Reply:
 
 
 def status_text(status: Status) -> str:
+    searchers, readers = status.search_providers, status.fetch_order
     lines = [
         f"searchweave {status.version}",
-        f"Search: {' + '.join(status.search_providers) or 'no provider'}",
-        f"Fetch: {', then '.join(status.fetch_order) or 'no provider'}",
+        f"Search: {' + '.join(searchers) or 'no provider'}{_left_out(status, 'search', searchers)}",
+        f"Fetch: {', then '.join(readers) or 'no provider'}{_left_out(status, 'fetch', readers)}",
         "",
     ]
     for each in status.providers:
@@ -32,3 +33,10 @@ def status_text(status: Status) -> str:
     if status.notes:
         lines += ["", "\n- ".join(["Notes:", *status.notes])]
     return "\n".join(lines)
+
+
+def _left_out(status: Status, capability: str, asked: list[str]) -> str:
+    """A clause that names the paused providers missing from `asked`, as when a budget is spent."""
+    paused = [each.name for each in status.providers if each.state == "paused" and capability in each.capabilities]
+    names = [name for name in paused if name not in asked]
+    return f" (paused: {', '.join(names)})" if names else ""

@@ -136,8 +136,7 @@ def _call(console: Console, tool: str, sent: dict[str, Any], as_json: bool) -> R
         async with App(console.installation) as app:
             return await Toolbox(app).run(tool, sent, Caller(as_json, allow_keyless=True))
 
-    for warning in console.installation.warnings():
-        console.complain(f"warning: {warning}")
+    console.warn_of_settings()
     try:
         with console.spinner("Searching" if tool == "search" else "Reading"):
             return run_async(call())

@@ -27,12 +27,14 @@ Since = Annotated[
 
 def usage(context: typer.Context, as_json: AsJson = False, since: Since = None) -> None:
     """Show each provider's spend, and what is left of each budget."""
-    from searchweave.app.status import budgets_of
+    from searchweave.app.budgets import UnkeptBudget
     from searchweave.store.budgets import utc_day
     from searchweave.store.usage import summary
 
     console: Console = context.obj
-    first_day, budgets = since and _first_day(since), budgets_of(console.installation)
+    console.warn_of_settings()
+    first_day = since and _first_day(since)
+    budgets = [each for each in console.installation.budgets if not isinstance(each, UnkeptBudget)]
     data = summary(in_store(console, lambda backend: backend.usage()), budgets, utc_day(time.time()), first_day)
     if as_json:
         console.say_json(data)
