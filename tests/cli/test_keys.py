@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from searchweave.config_editor.keys import pasted_key
 from searchweave.contract.errors import UsageError
-from searchweave.installer.keys import pasted_key
 from standins.exa import KEY
 from tests.harness import PROGRAM, cli
 

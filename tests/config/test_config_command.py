@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from searchweave.config.secrets import masked_url
+from searchweave.config_editor import values
+from searchweave.config_editor.config_file import ConfigFile
 from searchweave.contract.errors import UsageError
-from searchweave.installer import values
-from searchweave.installer.config_file import ConfigFile
 from standins.exa import KEY
 from tests.harness import cli
 

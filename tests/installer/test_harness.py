@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 from searchweave.contract.errors import ExpectedError
+from searchweave.editing.files import CannotEdit
 from searchweave.installer import harness
-from searchweave.installer.files import CannotEdit
 from standins import Reply
 from tests.harness import PROGRAM
 

@@ -1,1 +1,1 @@
-"""Set-up: writing the config file, and our entry in the files of MCP clients."""
+"""Adding our entry to the files of MCP clients, and taking it out again."""

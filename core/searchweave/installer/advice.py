@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 
 from searchweave.config.settings import Settings
 from searchweave.config.sources import Config
+from searchweave.config_editor.catalog import Catalog
 from searchweave.contract.errors import ConfigError, ExpectedError
-from searchweave.installer.catalog import Catalog
 from searchweave.installer.command import output_of
 
 # Variables of the system, and the setting that does the same from the config file.

@@ -10,10 +10,10 @@ from typing import Any
 
 from searchweave.config.secrets import holds_secret
 from searchweave.contract.errors import ExpectedError
+from searchweave.editing.files import CannotEdit, Table
 from searchweave.installer.clients import ENTRY
 from searchweave.installer.command import Launch, output_of
 from searchweave.installer.entry import EntryFile
-from searchweave.installer.files import CannotEdit, Table
 
 _REMOVE = ["mcp", "remove", "--scope", "user", ENTRY]
 

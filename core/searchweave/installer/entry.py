@@ -14,10 +14,8 @@ import tomlkit
 
 from searchweave.config.sources import config_path, read_file
 from searchweave.contract.errors import ConfigError
-from searchweave.installer import json_text, toml_text
-from searchweave.installer.clients import ENTRY, Client
-from searchweave.installer.command import CONFIG_VARIABLE, LOCATION_VARIABLES, Launch, is_our_command
-from searchweave.installer.files import (
+from searchweave.editing import json_text, toml_text
+from searchweave.editing.files import (
     CannotEdit,
     Edit,
     Table,
@@ -28,6 +26,8 @@ from searchweave.installer.files import (
     table_at,
     value_at,
 )
+from searchweave.installer.clients import ENTRY, Client
+from searchweave.installer.command import CONFIG_VARIABLE, LOCATION_VARIABLES, Launch, is_our_command
 
 # Tells `uninstall` that a setting outside our entry is ours.
 MARK = "added by searchweave"

@@ -15,9 +15,9 @@ import yaml
 from searchweave.config.settings import typed_path
 from searchweave.config.sources import read_file
 from searchweave.contract.text import one_line
+from searchweave.editing.files import CannotEdit, back_up, backup_beside, delete, save, value_at
+from searchweave.editing.yaml_list import YamlList
 from searchweave.installer.command import LOCATION_VARIABLES
-from searchweave.installer.files import CannotEdit, back_up, backup_beside, delete, save, value_at
-from searchweave.installer.yaml_list import YamlList
 
 NAME = "searchweave"
 PLUGIN = Path(__file__).with_name("searchweave.mjs")

@@ -11,12 +11,12 @@ from typing import Any
 from searchweave.config.secrets import holds_secret
 from searchweave.config.sources import is_unset, read_file
 from searchweave.contract.errors import ExpectedError, UsageError
+from searchweave.editing.files import CannotEdit
 from searchweave.installer import harness
 from searchweave.installer.claude_code import ClaudeCodeFile
 from searchweave.installer.clients import CLIENTS, ENTRY, HARNESS, Client
 from searchweave.installer.command import Launch
 from searchweave.installer.entry import EntryFile
-from searchweave.installer.files import CannotEdit
 
 
 @dataclass

@@ -27,8 +27,8 @@ def set_setting(
     ] = None,
 ) -> None:
     """Check a value, and store it in the config file."""
-    from searchweave.installer import values
-    from searchweave.installer.config_file import ConfigFile, problems
+    from searchweave.config_editor import values
+    from searchweave.config_editor.config_file import ConfigFile, problems
 
     console: Console = context.obj
     name, words = values.name_and_words(name, words or [])
@@ -46,7 +46,7 @@ def set_setting(
 
 def unset_setting(context: typer.Context, name: SettingName) -> None:
     """Delete a setting from the config file, so that its default applies."""
-    from searchweave.installer.config_file import ConfigFile, problems
+    from searchweave.config_editor.config_file import ConfigFile, problems
 
     console: Console = context.obj
     if context.args:
@@ -63,8 +63,8 @@ def unset_setting(context: typer.Context, name: SettingName) -> None:
 
 def list_settings(context: typer.Context) -> None:
     """Show each setting's value and where it comes from, but no secret."""
-    from searchweave.installer.config_file import ConfigFile, problems
-    from searchweave.installer.values import listing
+    from searchweave.config_editor.config_file import ConfigFile, problems
+    from searchweave.config_editor.values import listing
 
     console: Console = context.obj
     file = ConfigFile.open()

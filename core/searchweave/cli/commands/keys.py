@@ -20,8 +20,8 @@ def add_commands(keys: typer.Typer) -> typer.Typer:
 
 def set_key(context: typer.Context, provider: ProviderName) -> None:
     """Store a key in the config file. It is asked for, or read from standard input."""
-    from searchweave.installer.config_file import ConfigFile
-    from searchweave.installer.keys import key_of, pasted_key
+    from searchweave.config_editor.config_file import ConfigFile
+    from searchweave.config_editor.keys import key_of, pasted_key
 
     console: Console = context.obj
     name = _only_a_name(context, provider)
@@ -34,9 +34,9 @@ def set_key(context: typer.Context, provider: ProviderName) -> None:
 
 def list_keys(context: typer.Context) -> None:
     """Show where each key comes from, but not the key."""
-    from searchweave.installer.catalog import KEY
-    from searchweave.installer.config_file import ConfigFile
-    from searchweave.installer.values import source
+    from searchweave.config_editor.catalog import KEY
+    from searchweave.config_editor.config_file import ConfigFile
+    from searchweave.config_editor.values import source
 
     console: Console = context.obj
     file = ConfigFile.open()
@@ -47,9 +47,9 @@ def list_keys(context: typer.Context) -> None:
 
 def remove_key(context: typer.Context, provider: ProviderName) -> None:
     """Delete a key from the config file."""
-    from searchweave.installer.catalog import KEY
-    from searchweave.installer.config_file import ConfigFile
-    from searchweave.installer.keys import key_of
+    from searchweave.config_editor.catalog import KEY
+    from searchweave.config_editor.config_file import ConfigFile
+    from searchweave.config_editor.keys import key_of
 
     console: Console = context.obj
     name = _only_a_name(context, provider)

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from searchweave.installer.files import CannotEdit
+from searchweave.editing.files import CannotEdit
 
 
 class YamlList:

@@ -8,10 +8,10 @@ from typing import Self
 
 from searchweave.app.installation import Installation
 from searchweave.config.sources import Config, config_path, read_file
+from searchweave.config_editor.catalog import Catalog, Setting, plain_name
 from searchweave.contract.errors import ConfigError, UsageError
-from searchweave.installer import toml_text
-from searchweave.installer.catalog import Catalog, Setting, plain_name
-from searchweave.installer.files import PRIVATE, CannotEdit, Table, save, table_at, value_at
+from searchweave.editing import toml_text
+from searchweave.editing.files import PRIVATE, CannotEdit, Table, save, table_at, value_at
 
 _ASSIGNMENT = re.compile(r"(?m)^([ \t]*(?P<name>[\w.-]+)[ \t]*=)[^\r\n]*?(?=[ \t]+#|\r?$)")
 _BLANKED = "(not valid TOML)"

@@ -12,7 +12,7 @@ from typing import Any
 
 import json5
 
-from searchweave.installer.files import CannotEdit, Edit, Table
+from searchweave.editing.files import CannotEdit, Edit, Table
 
 _STRING, _COMMENT = r'"(?:\\.|[^"\\])*+"', r"//[^\r\n]*|/\*(?s:.*?)\*/"
 _GAP = re.compile(rf"(?:\s|{_COMMENT})*+")

@@ -10,7 +10,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from searchweave.installer.files import CannotEdit, Edit, Table
+from searchweave.editing.files import CannotEdit, Edit, Table
 
 _UP_TO_COMMENT = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|[^#"'])*+(?=#)""")
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from searchweave.installer.json_text import edited, parse
+from searchweave.editing.json_text import edited, parse
 
 NAMES = st.sampled_from(["a", "b", "c//d", '/*"'])
 VALUES = st.recursive(st.sampled_from([1, None, "x // y", [2, "}"]]), lambda inner: st.dictionaries(NAMES, inner))

@@ -12,10 +12,10 @@ from searchweave.config.redaction import MASK, Redactor
 from searchweave.config.secrets import masked_url
 from searchweave.config.settings import Settings
 from searchweave.config.sources import PATH_SETTINGS, Config, is_relative_path, is_unset, tidy
+from searchweave.config_editor.catalog import KEY, Catalog, Setting
+from searchweave.config_editor.keys import pasted_key
 from searchweave.contract.errors import ConfigError, UsageError, did_you_mean
 from searchweave.contract.text import one_line, split_list
-from searchweave.installer.catalog import KEY, Catalog, Setting
-from searchweave.installer.keys import pasted_key
 from searchweave.net.proxies import Proxies
 from searchweave.providers.registry import Registry
 

@@ -3,8 +3,8 @@
 import re
 
 from searchweave.config.sources import is_unset, tidy, variable
+from searchweave.config_editor.catalog import KEY, Catalog, Setting
 from searchweave.contract.errors import UsageError, did_you_mean
-from searchweave.installer.catalog import KEY, Catalog, Setting
 
 # A line of a shell script, a .env file, a config file or a client's JSON.
 _ASSIGNMENT = r"""(?i)(?:export +|set +|\$env:)?"?((?:[\w.-]+[_.])?api_key)"? *[=:](.*?)[,;]?"""
