@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,11 +40,14 @@ async def fetch(
     http: httpx.AsyncClient,
     proxy_for: Callable[[str], str | None],
     ca_bundle: Path | None,
+    reserve: Callable[[float], Awaitable[bool]],
 ) -> models.FetchResponse:
     """Make one attempt at reading the whole of one page.
 
     `proxy_for` gives the user's proxy for a URL, if any, and `ca_bundle` the certificates that they trust besides
     the system's. Both are for connections that do not go through `http`.
+
+    `await reserve(usd)` adds to the estimate before a request that would pass it, and is false if a budget has no room.
     """
     raise NotImplementedError
 
