@@ -3,6 +3,8 @@
 import asyncio
 import os
 import ssl
+import threading
+import urllib.request
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -11,7 +13,7 @@ import trustme
 
 from searchweave.calls import attempts
 from searchweave.contract.errors import ConfigError
-from searchweave.net import client as transport
+from searchweave.net import transport
 from searchweave.net.proxies import Proxies
 from standins.environment import closed_url
 from standins.exa import KEY, Exa
@@ -132,9 +134,9 @@ async def test_https_for_a_plain_port_is_explained(exa):
 
 async def test_failed_tunnels_do_not_use_up_the_connections(secure, proxy):
     async with serving(proxy=proxy.url, search_http_timeout_ms=3000, **by_name(secure)) as tools:
-        for _ in range(transport.HOSTS_PER_POOL):
+        for _ in range(2):
             assert "certificate is not trusted" in (await tools.search()).text
-    assert len(proxy.seen) > transport.HOSTS_PER_POOL
+    assert len(proxy.seen) > 2
 
 
 @pytest.mark.parametrize(("entries", "proxied"), [("", True), (",127.0.0.0/8", False)])
@@ -178,6 +180,30 @@ async def test_the_setting_overrides_the_system_and_a_star_turns_proxies_off(exa
     assert not (await search(proxy=proxy.url, reuse_ms=0)).is_error
     assert not (await search(no_proxy="*", reuse_ms=0)).is_error
     assert (len(exa.requests), len(proxy.seen)) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("source", "exception", "proxied"),
+    [
+        ("system", "127.0.0.1", False),
+        ("system", "other.test", True),
+        ("HTTP_PROXY", "127.0.0.1", True),
+        ("SEARCHWEAVE_PROXY", "127.0.0.1", True),
+    ],
+)
+async def test_the_systems_exceptions_apply_to_its_own_proxy(exa, proxy, monkeypatch, source, exception, proxied):
+    threads = []
+
+    def proxy_bypass(host):
+        threads.append(threading.current_thread())
+        return host == exception
+
+    monkeypatch.setattr(urllib.request, "getproxies", lambda: {"http": proxy.url})
+    monkeypatch.setattr(urllib.request, "proxy_bypass", proxy_bypass)
+    monkeypatch.setenv(source, proxy.url)
+    assert not (await search()).is_error
+    assert bool(proxy.seen) == proxied
+    assert threading.current_thread() not in threads
 
 
 @pytest.mark.parametrize("address", ["socks4://a.test:1080", "http://a.test:port", "http://", "ann:hunter2@a b:80"])

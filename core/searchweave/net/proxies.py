@@ -1,9 +1,10 @@
 """Which proxy, if any, carries a request. httpx's own reading fails on `socks://` and on IPv6 in `NO_PROXY`."""
 
 import re
+import urllib.request
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from ipaddress import ip_address, ip_network
 from typing import Self
@@ -21,10 +22,23 @@ _SCHEMES = {"http": "http", "https": "https", "socks": "socks5h", "socks5": "soc
 class Proxies:
     by_scheme: Mapping[str, str]
     bypassed: tuple[str, ...] = ()
+    # The proxies that came from the settings of Windows or macOS, which keep their own list of exceptions.
+    of_system: frozenset[str] = frozenset()
+
+    @classmethod
+    def from_environment(cls, proxy: str | None, no_proxy: Iterable[str], environ: Mapping[str, str]) -> Self:
+        """`proxy`, else the variables in `environ`, else those of the process, else the system's settings."""
+        # Sorting puts a lower-case name last, so that it wins, as is usual.
+        names = [name for name in sorted(environ) if name.lower().endswith("_proxy")]
+        given = {name.lower().removesuffix("_proxy"): environ[name] for name in names}
+        chosen = cls.choose(proxy, no_proxy, urllib.request.getproxies() | given)
+        variables = urllib.request.getproxies_environment() | given
+        of_system = [url for scheme, url in chosen.by_scheme.items() if not proxy and scheme not in variables]
+        return replace(chosen, of_system=frozenset(of_system))
 
     @classmethod
     def choose(cls, proxy: str | None, no_proxy: Iterable[str], system: Mapping[str, str]) -> Self:
-        """`proxy` overrides the system's, which are in the form of `urllib.request.getproxies`."""
+        """`proxy` overrides `system`, which has the form that `urllib.request.getproxies` returns."""
         system = {name: tidy(value) for name, value in system.items() if not is_unset(tidy(value))}
         if proxy:
             by_scheme = {"all": _proxy_url(proxy, "SEARCHWEAVE_PROXY (or proxy in the config file)")}
@@ -39,9 +53,12 @@ class Proxies:
         return self.for_host(parts.scheme, parts.hostname or "", parts.port)
 
     def for_host(self, scheme: str, host: str, port: int | None) -> str | None:
+        """If there are proxies `of_system`, this may block, since the system may resolve the name."""
         proxy = self.by_scheme.get(scheme) or self.by_scheme.get("all")
         port = port or (443 if scheme == "https" else 80)
         if not proxy or any(_covers(entry, host, port) for entry in self.bypassed):
+            return None
+        if proxy in self.of_system and urllib.request.proxy_bypass(host):
             return None
         # A proxy on another machine would take our loopback for its own.
         return None if _is_loopback(host) and not _is_loopback(urlsplit(proxy).hostname or "") else proxy
