@@ -42,3 +42,7 @@ class Document(NamedTuple):
 
 class UnreadableError(Exception):
     """Says why a document has no text to give."""
+
+
+class NoTextError(UnreadableError):
+    """The document is a scan or a picture, which can be shown but not read."""
