@@ -28,6 +28,7 @@ class Page(NamedTuple):
     url: str
     html: str
     still_loading: bool
+    no_store: bool
 
 
 class NotLoaded(Exception):
@@ -57,6 +58,7 @@ class _Tab:
         self._requests: set[str] = set()  # Those in flight that may bring text.
         self._was_loading = False  # At some time since the last look.
         self._has_stream = False
+        self._no_store = False
         devtools.on_event = self._on_event
 
     async def read(self, url: str) -> Page:
@@ -73,7 +75,7 @@ class _Tab:
         # The page's scripts cannot have replaced the built-ins of an isolated world.
         world = await call("Page.createIsolatedWorld", frameId=self._frame_id)
         html = await self._evaluate(SNAPSHOT, contextId=world["executionContextId"])
-        return Page(self._url, html, still_loading)
+        return Page(self._url, html, still_loading, self._no_store)
 
     async def _settle(self) -> bool:
         """Wait for the text to stop changing. Returns whether more may have been on its way."""
@@ -114,6 +116,9 @@ class _Tab:
 
     def _on_event(self, method: str, event: Fields) -> None:
         is_top = event.get("frameId") == self._frame_id
+        if method == "Network.responseReceived" and event["type"] in ("Document", "XHR", "Fetch"):
+            headers = {name.lower(): value.lower() for name, value in event["response"]["headers"].items()}
+            self._no_store |= "no-store" in headers.get("cache-control", "")
         match method:
             # A worker's script has no loader, and its end is not reported here.
             case "Network.requestWillBeSent" if event.get("type") in BRINGS_TEXT and event["loaderId"]:
