@@ -52,16 +52,31 @@ def test_a_post_keeps_its_second_part_and_its_replies(count):
     )
     after = f"<div class=ad></div><div class=c1><p>The rest.</p></div><div class=comments>{replies}</div>"
     page = post(after=after, count=count)
-    assert "The rest." in page.content and page.content.count("Reply") == 9 and not page.notes
+    assert "The rest." in page.content and page.content.count("Reply") == 9 and not page.left_out_chars
 
 
-def test_the_comments_under_a_news_story_are_left_out_with_a_note():
+def test_the_comments_under_a_news_story_are_left_out_and_counted():
     page = post(
         after=f"<div id=comments>{'<p>I never thought that the ledger would be found.</p>' * 20}</div>",
         count=50,
         head=NEWS,
     )
-    assert "never thought" not in page.content and page.notes == ["the readers' comments were left out"]
+    assert "never thought" not in page.content and page.full_text.count("never thought") == 20
+    assert page.left_out_chars == 20 * len("I never thought that the ledger would be found.")
+
+
+async def test_the_whole_page_is_kept_in_order_and_says_what_the_content_lacks(read, site):
+    menu, footer = "<nav><ul><li><a href=/>Home</a></ul></nav>", "<footer id=phone><b>555 0142</b></footer>"
+    page = await read(f"{menu}<main><h1 id=top>Mill</h1>{paragraphs(50)}</main>{footer}")
+    outside = [f"- [Home]({site.url}/)", "**555 0142**"]
+    assert page.full.text == f"\n\n{page.content}\n\n".join(outside)
+    assert [page.full.text[start:end] for start, end in page.full.outside] == outside
+    assert (page.anchors, page.full.left_out_chars) == ({"top": 0}, 0)
+    assert page.full.text[page.full.anchors["phone"] :] == "555 0142**"
+
+
+async def test_a_page_that_is_all_content_is_given_once(read):
+    assert (await read(paragraphs(3))).full is None
 
 
 def test_a_manual_keeps_each_signature_with_its_description():

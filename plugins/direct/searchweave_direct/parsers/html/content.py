@@ -1,7 +1,6 @@
 """Choosing a page's content. The scorer proposes blocks, and rules put back whatever lies inside the content."""
 
 from itertools import pairwise
-from typing import NamedTuple
 
 from searchweave_direct.parsers.html.boxes import Box
 from searchweave_direct.parsers.html.features import Declared
@@ -39,15 +38,10 @@ _INSERTS = frozenset((
 ))  # fmt: skip
 
 
-class Choice(NamedTuple):
-    blocks: list[Box]
-    drops_comments: bool = False
-
-
-def choose(layout: Layout, declared: Declared, scorer: Scorer) -> Choice:
+def choose(layout: Layout, declared: Declared, scorer: Scorer) -> list[Box]:
     unmarked = [block for block in layout.blocks if block in layout.area and block not in layout.furniture]
     if not layout.blocks or len(layout.blocks) > MAX_BLOCKS:
-        return Choice(unmarked)
+        return unmarked
     scores = dict(zip(layout.blocks, scorer.scores(layout, declared), strict=True))
     is_small = layout.boxes[0].size < SMALL_PAGE_BYTES
     is_story = declared.article and not is_small
@@ -69,7 +63,13 @@ def choose(layout: Layout, declared: Declared, scorer: Scorer) -> Choice:
         kept.update([block for block in unmarked if block.tag == "h1" and block.prose][:1])
         if _size(set(unmarked) - kept) < SLIGHT_BYTES:
             kept.update(unmarked)
-    return Choice([block for block in layout.blocks if block in kept], _size(replies - kept) > SLIGHT_BYTES)
+    return [block for block in layout.blocks if block in kept]
+
+
+def left_out_chars(layout: Layout, kept: list[Box]) -> int:
+    """How much text these blocks lack, apart from menus and boilerplate."""
+    dropped = set(layout.blocks).difference(kept, layout.furniture)
+    return sum(len(block.text) for block in dropped if _is_prose(block, 1))
 
 
 def prune(boxes: list[Box], kept: list[Box]) -> None:

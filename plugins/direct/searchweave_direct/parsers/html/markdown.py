@@ -4,8 +4,9 @@ Each rule is a generator that yields once, at the place of the element's content
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from typing import NamedTuple
 from urllib.parse import quote
 
 from lxml import etree  # type: ignore[import-untyped]
@@ -24,26 +25,37 @@ _MARKS = {
     "q": ('"', '"'),
     "rt": ("(", ")"),
 }
+_EMPHASIS = ("b", "strong", "i", "em", "var", "dfn")
 _CODE = ("code", "kbd", "samp", "tt")
 _PAIRED_PARENTHESES = re.compile(r"(?:[^()]++|\([^()]*+\))*+")
 _UNSAFE_IN_URL = re.compile(r"[\s<>|\\]")
 
 
-def to_markdown(root: Element) -> tuple[str, dict[str, int]]:
-    """The text, and the offset in it of each anchor. Expects code, links and tables in their plain forms."""
-    out = Writer()
-    unfinished: list[Iterator[None] | None] = []
+class Markdown(NamedTuple):
+    """A text, the offset in it of each anchor, and the stretches of it that are outside the page's content."""
+
+    text: str
+    anchors: dict[str, int]
+    outside: list[tuple[int, int]]
+
+
+def to_markdown(root: Element, is_outside: Mapping[Element, bool] | None = None) -> Markdown:
+    """Expects code, links and tables in their plain forms. An element not in `is_outside` is as its parent is."""
+    out, is_outside = Writer(), is_outside or {}
+    unfinished: list[tuple[Iterator[None] | None, bool]] = []
     walk = etree.iterwalk(root, events=("start", "end"))
     for event, element in walk:
         if event == "end":
-            if rule := unfinished.pop():
+            rule, out.is_outside = unfinished.pop()
+            if rule:
                 next(rule, None)
             if element is not root and (tail := element.tail):
                 out.text(tail)
             continue
         tag = element.tag
         rule = _RULES[tag](out, element) if tag in _RULES else None
-        unfinished.append(rule)
+        unfinished.append((rule, out.is_outside))
+        out.is_outside = is_outside.get(element, out.is_outside)
         if rule:
             next(rule)
         if tag == "pre" and not out.is_one_line:
@@ -55,7 +67,7 @@ def to_markdown(root: Element) -> tuple[str, dict[str, int]]:
             out.anchor(name)
         if text := element.text:
             out.text(text)
-    return out.result(), out.anchors
+    return Markdown(out.result(), out.anchors, out.outside())
 
 
 def _block(out: Writer, element: Element) -> Iterator[None]:
@@ -131,7 +143,7 @@ def _table_cell(out: Writer, element: Element) -> Iterator[None]:
 
 
 def _styled(out: Writer, element: Element) -> Iterator[None]:
-    with out.mark(*_MARKS[element.tag]):
+    with nullcontext() if out.is_plain and element.tag in _EMPHASIS else out.mark(*_MARKS[element.tag]):
         yield
 
 
@@ -142,7 +154,7 @@ def _link(out: Writer, link: Element) -> Iterator[None]:
 
 def _linked(out: Writer, link: Element) -> AbstractContextManager[None]:
     url = _UNSAFE_IN_URL.sub(lambda found: quote(found[0]), link.get("href", "#"))
-    if url == "#":
+    if url == "#" or out.is_plain:
         return nullcontext()
     if not _PAIRED_PARENTHESES.fullmatch(url):
         url = url.replace("(", "%28").replace(")", "%29")
@@ -151,18 +163,16 @@ def _linked(out: Writer, link: Element) -> AbstractContextManager[None]:
 
 
 def _code(out: Writer, code: Element) -> Iterator[None]:
+    if out.is_plain:
+        yield
+        return
     text = text_of(code)
     ticks = backticks(text, least=1)
     padding = " " if "`" in text else ""
     # Markdown has no markup within code, but a link that covers it all can go around it.
     link = next((link for link in code.iter("a") if text_of(link) == text), None)
     around = nullcontext() if link is None else _linked(out, link)
-    for part in code.iterdescendants("a", "b", "strong", "i", "em", "var", "dfn", *_CODE):
-        if part.tag == "a":
-            part.attrib.pop("href", None)
-        else:
-            part.tag = "span"
-    with around, out.mark(ticks + padding, padding + ticks):
+    with around, out.mark(ticks + padding, padding + ticks), out.plain():
         yield
 
 

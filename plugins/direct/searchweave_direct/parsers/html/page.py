@@ -1,4 +1,4 @@
-"""An HTML page as the Markdown of its content."""
+"""An HTML page as Markdown: its content, and all that it shows."""
 
 import re
 
@@ -6,7 +6,7 @@ from searchweave_direct.parsers import Document, UnreadableError
 from searchweave_direct.parsers.html.assembly import assemble
 from searchweave_direct.parsers.html.boxes import boxes_of
 from searchweave_direct.parsers.html.code import plain_code
-from searchweave_direct.parsers.html.content import choose, prune
+from searchweave_direct.parsers.html.content import choose, left_out_chars, prune
 from searchweave_direct.parsers.html.elements import drop_unseen, show
 from searchweave_direct.parsers.html.features import declared_by
 from searchweave_direct.parsers.html.formulas import may_hold_formulas, plain_formulas
@@ -45,29 +45,35 @@ class Page:
 
 def read_html(text: str, url: str, scorer: Scorer | None = None) -> Document:
     page = Page(text, url)
-    kept, drops_comments = choose(page.layout, page.declared, scorer or fitted_scorer())
-    prune(page.layout.boxes, kept)
-    content, anchors = to_markdown(page.tree)
+    kept = choose(page.layout, page.declared, scorer or fitted_scorer())
+    chosen = set(kept)
+    content = full = to_markdown(page.tree, {block.element: block not in chosen for block in page.layout.blocks})
+    if full.outside:
+        prune(page.layout.boxes, kept)
+        content = to_markdown(page.tree)
     leads_elsewhere = page.refresh and page.refresh.partition("#")[0] != url.partition("#")[0]
     if leads_elsewhere and sum(block.own_size for block in kept) < SHORT_BYTES:
-        return Document(content, page.title, redirect=page.refresh)
+        return Document(content.text, page.title, redirect=page.refresh)
     needs_scripts = is_shell(page.scripts, kept)
-    if not (content or needs_scripts or page.alternate):
+    if not (full.text or needs_scripts or page.alternate):
         raise UnreadableError("it has no text")
     return Document(
-        content,
+        content.text,
         page.title,
-        ["the readers' comments were left out"] if drops_comments else [],
-        anchors=anchors,
+        anchors=content.anchors,
         links=page.links,
         needs_scripts=needs_scripts,
         alternate=page.alternate,
+        full_text=full.text if full.outside else "",
+        full_anchors=full.anchors if full.outside else None,
+        outside=full.outside,
+        left_out_chars=left_out_chars(page.layout, kept),
     )
 
 
 def fragment_to_markdown(text: str, url: str) -> str:
     """All of a piece of HTML, such as a feed's entry."""
-    return to_markdown(Page(text, url).tree)[0]
+    return to_markdown(Page(text, url).tree).text
 
 
 def _title(page: Element) -> str:

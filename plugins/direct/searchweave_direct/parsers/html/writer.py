@@ -34,6 +34,11 @@ class _Mark:
 class Writer:
     def __init__(self) -> None:
         self.anchors: dict[str, int] = {}
+        # Whether the lines now being written are outside the page's content.
+        self.is_outside = False
+        # Whether emphasis and links are written as their bare text.
+        self.is_plain = False
+        self._outside_edges: list[int] = []
         self._parts: list[str] = []
         self._length = 0
         self._line_start = 0
@@ -49,6 +54,11 @@ class Writer:
 
     def result(self) -> str:
         return "".join(self._parts)
+
+    def outside(self) -> list[tuple[int, int]]:
+        """The start and end of each run of lines that were written while `is_outside` was set."""
+        edges = [*self._outside_edges, self._length]
+        return list(zip(edges[::2], edges[1::2], strict=False))
 
     def anchor(self, name: str) -> None:
         if self._in_title and not self._at_line_start():
@@ -140,6 +150,12 @@ class Writer:
             self._last_closed = (mark.closing, self._length)
 
     @contextmanager
+    def plain(self) -> Iterator[None]:
+        outer, self.is_plain = self.is_plain, True
+        yield
+        self.is_plain = outer
+
+    @contextmanager
     def title(self, *, one_line: bool) -> Iterator[None]:
         """A heading or a defined term. Its anchors lead to the start of its line, wherever they stand in it."""
         outer = self._in_title, self.is_one_line
@@ -161,12 +177,15 @@ class Writer:
         return bool(self._newlines) or not self._parts
 
     def _start_line(self) -> None:
+        self._close_marks()
+        last_line_end = self._length
         if self._parts:
-            self._close_marks()
             blank = "".join(each.later for each in self._containers if each.started).rstrip()
             self._append("\n" + f"{blank}\n" * (self._newlines - 1))
         self._newlines = 0
         self._line_start = self._length
+        if self.is_outside != len(self._outside_edges) % 2:
+            self._outside_edges.append(self._line_start if self.is_outside else last_line_end)
         for each in self._containers:
             self._append(each.later if each.started else each.first)
             each.started = True
