@@ -77,14 +77,18 @@ def open_session(server):
     return headers
 
 
+def raw_post(path, headers, body):
+    headers = {"Host": "localhost", "Content-Length": len(body), **JSON, **headers}
+    head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+    return f"POST {path} HTTP/1.1\r\n{head}\r\n{body}".encode()
+
+
 @contextmanager
 def call_under_way(server, message, headers):
     """Yields once the provider has been asked, and then hangs up."""
-    body, asked = json.dumps(message), len(server.exa.requests)
-    headers = {"Host": "localhost", "Content-Length": len(body), **JSON, **headers}
-    head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+    asked = len(server.exa.requests)
     with socket.create_connection(("127.0.0.1", server.port)) as connection:
-        connection.sendall(f"POST /mcp HTTP/1.1\r\n{head}\r\n{body}".encode())
+        connection.sendall(raw_post("/mcp", headers, json.dumps(message)))
         wait_until(lambda: len(server.exa.requests) > asked)
         yield
 
@@ -167,6 +171,50 @@ def test_no_request_gets_in_without_the_token(team, sent):
 def test_a_token_that_is_not_ascii_is_merely_wrong_and_the_scheme_may_be_in_any_case(team):
     assert team.post(INITIALIZE, {"Authorization": "Bearer tökén".encode()}).status_code == 401
     assert team.post(INITIALIZE, {"Authorization": f"bearer  {TOKEN}"}).status_code == 200
+
+
+@pytest.mark.parametrize("name", ["X-Forwarded-For", "Forwarded", "x-real-ip"])
+def test_a_proxys_visitors_are_served_only_with_a_token(local, team, name):
+    headers, asked = BEARER | {name: "203.0.113.9"}, len(local.exa.requests)
+    for path in ("/mcp", "/v1/search"):
+        refused = local.http.post(local.url.replace("/mcp", path), json={"query": "tides"}, headers=headers)
+        assert (refused.status_code, "SEARCHWEAVE_HTTP_TOKEN" in refused.text) == (403, True)
+    assert len(local.exa.requests) == asked
+    assert local.http.get(local.url.replace("/mcp", "/healthz"), headers=headers).status_code == 200
+    assert team.post(INITIALIZE, headers).status_code == 200
+
+
+def test_only_a_listed_origin_gets_cors_headers_and_its_preflight_needs_no_token(local, team):
+    def replies(server, origin):
+        headers = {"Origin": origin, "Access-Control-Request-Method": "POST"}
+        posts = [server.post(INITIALIZE, {"Origin": origin} | token) for token in (BEARER, {})]
+        return [server.http.options(server.url, headers=headers), *posts]
+
+    listed = replies(team, "https://tools.example.org")
+    assert [reply.status_code for reply in listed] == [204, 200, 401]
+    assert {reply.headers["Access-Control-Allow-Origin"] for reply in listed} == {"https://tools.example.org"}
+    allowed = listed[0].headers["Access-Control-Allow-Headers"].lower().split(", ")
+    assert all(name.lower() in allowed for name in (*BEARER, *MODERN))
+    for server in (local, team):
+        for origin in ("http://localhost:5173", "https://rebound.example", "https://gate.example.net:9000", "null"):
+            assert not [name for reply in replies(server, origin) for name in reply.headers if "access-control" in name]
+
+
+def test_a_client_of_the_old_sse_transport_is_told_what_to_choose(local, team):
+    for server in (local, team):
+        reply = server.http.get(server.url, headers=BEARER | {"Accept": "text/event-stream"})
+        assert (reply.status_code, "Streamable HTTP" in reply.json()["error"]["message"]) == (405, True)
+
+
+def test_a_body_that_breaks_off_is_no_fault_of_ours(local):
+    for path, headers in (("/mcp", {}), ("/mcp", MODERN), ("/mcp", open_session(local)), ("/v1/search", {})):
+        with socket.create_connection(("127.0.0.1", local.port)) as connection:
+            connection.sendall(raw_post(path, headers, "{}")[:-1])
+            connection.shutdown(socket.SHUT_WR)
+            assert connection.recv(1) == b""
+    local.http.get(local.url, headers={"Host": "last.example"})
+    wait_until(lambda: "last.example" in local.log)
+    assert "Traceback" not in local.log
 
 
 def test_a_load_balancer_can_probe_with_no_token_and_by_any_name(team):

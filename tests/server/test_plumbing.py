@@ -45,9 +45,11 @@ async def test_the_session_that_is_evicted_has_been_idle_longest_and_for_a_secon
     assert deleted == ["c", "b", "a"]
 
 
-@pytest.mark.parametrize("sent", [b"", b"GET / HT"])
-async def test_a_connection_that_sends_no_request_is_closed_and_one_that_did_is_not(monkeypatch, sent):
-    monkeypatch.setattr(connections, "FIRST_REQUEST_S", 0.2)
+@pytest.mark.parametrize("sent", [b"", b"GET / HT", b"POST / HTTP/1.0\r\nContent-Length: 2\r\n\r\n{"])
+async def test_a_connection_whose_request_stops_arriving_is_closed_and_one_that_awaits_its_reply_is_not(
+    monkeypatch, sent
+):
+    monkeypatch.setattr(connections, "SILENCE_S", 0.2)
     release = asyncio.Event()
 
     async def app(scope, receive, send):

@@ -3,12 +3,13 @@
 import hmac
 import os
 import socket
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from ipaddress import ip_address
 from typing import NamedTuple, Self
+
+from starlette.datastructures import Headers
 
 from searchweave.app.installation import Installation
 from searchweave.config.settings import Settings
@@ -18,6 +19,7 @@ from searchweave.contract.hosts import Host, host_entry
 from searchweave.contract.text import one_line
 
 LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Real-IP")
 MAX_BODY_BYTES = 4 * 2**20
 TOKEN, ALLOWED_HOSTS = variable("http_token"), variable("http_allowed_hosts")
 
@@ -29,9 +31,13 @@ class Refusal(NamedTuple):
 
 @dataclass(frozen=True)
 class Access:
-    """`hosts` has `host` and `host:port` entries. The token is kept as a digest, so its length cannot be timed."""
+    """`hosts` has every known `host` and `host:port`, and `listed` only those that the owner listed.
+
+    The token is kept as a digest, so its length cannot be timed.
+    """
 
     hosts: tuple[str, ...]
+    listed: tuple[str, ...]
     token_digest: bytes | None
 
     @classmethod
@@ -41,14 +47,15 @@ class Access:
         if not token and (origin := installation.config.placeholder(Settings, "http_token")):
             raise ConfigError(f"{origin} holds a placeholder that nothing filled in, which would leave the server open")
         try:
-            named = [host_entry(entry.removesuffix(":*")) for entry in settings.http_allowed_hosts]
+            listed = tuple(host_entry(entry.removesuffix(":*")) for entry in settings.http_allowed_hosts)
         except ValueError:
             raise ConfigError(f"{ALLOWED_HOSTS}: each entry must be a host, host:port or URL; no wildcard") from None
-        with suppress(ValueError):  # `listen` says what is wrong with it.
-            named.append(host_entry(host))
-        return cls((*LOOPBACK, *named), _digest(token.get_secret_value().removeprefix("Bearer ")) if token else None)
+        hosts = (*LOOPBACK, *listed)
+        with suppress(ValueError):  # A bad --host is reported when the server tries to listen on it.
+            hosts += (host_entry(host),)
+        return cls(hosts, listed, _digest(token.get_secret_value().removeprefix("Bearer ")) if token else None)
 
-    def refusal(self, headers: Mapping[str, str], own_address: str, path_token: str | None = None) -> Refusal | None:
+    def refusal(self, headers: Headers, own_address: str, path_token: str | None = None) -> Refusal | None:
         """`own_address` is the one that the request arrived at. `path_token` is for a route that has it in its path.
 
         Any web page can cause a GET that has no Origin, so such a route is closed until a token is set.
@@ -56,7 +63,7 @@ class Access:
         host, origin = headers.get("host", ""), headers.get("origin")
         if not self._answers_to(host, own_address):
             return Refusal(421, f"the Host '{one_line(host, 100)}' is not in {ALLOWED_HOSTS}")
-        if origin is not None and not self._trusts(origin):
+        if origin is not None and not _is_among(origin, self.hosts):
             return Refusal(403, f"the Origin '{one_line(origin, 100)}' is not in {ALLOWED_HOSTS}")
         if path_token is not None:
             if not self._accepts(path_token):
@@ -65,21 +72,21 @@ class Access:
             scheme, _, token = headers.get("authorization", "").partition(" ")
             if scheme.lower() != "bearer" or not self._accepts(token):
                 return Refusal(401, f"the header Authorization must be 'Bearer', a space and the value of {TOKEN}")
+        elif proxy_header := next((name for name in PROXY_HEADERS if name in headers), None):
+            return Refusal(403, f"the request came through a proxy ({proxy_header}), so {TOKEN} must be set")
         return None
+
+    def is_listed(self, origin: str) -> bool:
+        return _is_among(origin, self.listed)
 
     def _accepts(self, token: str) -> bool:
         return self.token_digest is not None and hmac.compare_digest(_digest(token), self.token_digest)
 
     def _answers_to(self, host: str, own_address: str) -> bool:
-        """By name alone, since proxies and containers change the port and a rebinding page cannot change its name."""
+        """The port is ignored, since proxies and containers change it. The name is enough to stop DNS rebinding."""
         with suppress(ValueError):
             name = Host.of(f"http://{host}").name
             return name == own_address or any(name == Host.of(f"http://{entry}").name for entry in self.hosts)
-        return False
-
-    def _trusts(self, origin: str) -> bool:
-        with suppress(ValueError):
-            return Host.of(origin).is_among(self.hosts)
         return False
 
 
@@ -97,6 +104,12 @@ def listen(host: str, port: int, access: Access) -> socket.socket:
         raise ExpectedError(f"cannot listen on {host}, port {port} ({why}); choose another --port or --host") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # asyncio does this only on sockets that it made.
     return listener
+
+
+def _is_among(origin: str, entries: tuple[str, ...]) -> bool:
+    with suppress(ValueError):
+        return Host.of(origin).is_among(entries)
+    return False
 
 
 def _digest(token: str) -> bytes:

@@ -12,6 +12,7 @@ from sse_starlette.sse import AppStatus
 
 from searchweave.server.access import ALLOWED_HOSTS, MAX_BODY_BYTES, TOKEN, Access
 from searchweave.server.connections import HttpProtocol
+from searchweave.server.cors import with_cors
 from searchweave.server.ending import exit_within
 from searchweave.server.protocol import build_server
 from searchweave.server.routes.router import build_router
@@ -39,7 +40,7 @@ async def serve_http(toolbox: Toolbox, access: Access, listener: socket.socket, 
     )
     sessions = Sessions(SessionCap(manager.handle_request, settings.http_max_sessions))
     config = uvicorn.Config(
-        build_router(toolbox, access, sessions),
+        with_cors(build_router(toolbox, access, sessions), access),
         http=HttpProtocol,
         lifespan="off",
         ws="none",
@@ -51,7 +52,7 @@ async def serve_http(toolbox: Toolbox, access: Access, listener: socket.socket, 
         timeout_graceful_shutdown=max(DRAIN_S, (settings.request_timeout_ms or 0) // 1000 + 5),
     )
     if settings.http_allowed_hosts and not access.token_digest:
-        log.warning(f"{ALLOWED_HOSTS} is set and {TOKEN} is not, so whoever passes the proxy can spend your money")
+        log.warning(f"{ALLOWED_HOSTS} is set and {TOKEN} is not, so whoever uses a listed host can spend your money")
     host, port = listener.getsockname()[:2]
     async with manager.run():
         log.info("serving http://%s:%d/mcp", f"[{host}]" if ":" in host else host, port)

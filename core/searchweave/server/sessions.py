@@ -24,6 +24,8 @@ class Sessions:
         app = self._mcp
         if "mcp-session-id" in Headers(scope=scope):
             app = {"POST": self._call_in_session, "GET": self._stream_of_session}.get(scope["method"], app)
+        elif scope["method"] == "GET":  # This is how a client of the old SSE transport opens.
+            app = json_rpc_error(Refusal(405, 'the old SSE transport is not served; choose "Streamable HTTP"'))
         await app(scope, receive, send)
 
     def end_streams(self) -> None:
@@ -82,4 +84,5 @@ class _Exchange:
 
 def json_rpc_error(refusal: Refusal) -> ASGIApp:
     body = {"jsonrpc": "2.0", "id": None, "error": {"code": types.INVALID_REQUEST, "message": refusal.reason}}
-    return JSONResponse(body, refusal.status, {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else None)
+    headers = {401: {"WWW-Authenticate": "Bearer"}, 405: {"Allow": "POST"}}
+    return JSONResponse(body, refusal.status, headers.get(refusal.status))
