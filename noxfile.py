@@ -14,6 +14,7 @@ BENCHMARK_NEEDS = {
     "direct": ["--with=trafilatura"],
     "extraction": ["--with=trafilatura", "--with=lightgbm"],
     "fit_content": ["--with=lightgbm"],
+    "pdfs": ["--with=pdfplumber"],
 }
 
 
