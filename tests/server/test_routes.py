@@ -4,6 +4,7 @@ import json
 import socket
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import count
 from urllib.parse import quote
 
@@ -14,6 +15,7 @@ from standins import Reply
 from standins.corpus import page_text
 from standins.environment import isolated_environment
 from standins.exa import Exa
+from standins.parallel import Parallel
 from standins.processes import HttpServer
 from standins.searxng import Searxng
 from tests.harness import cli, variables, wait_until
@@ -21,6 +23,8 @@ from tests.harness import cli, variables, wait_until
 TOKEN = "team/token+5b1e77d0="
 SEARXNG = f"/searxng/{TOKEN}/search"
 URL = "https://example.org/tides"
+START = "startPublishedDate"
+WALL = "Verify you are human by completing the action below."
 # Each route that searches, the name of its query, and where it puts an error's message.
 SEARCHES = {
     "/v1/search": ("query", lambda body: body["error"]),
@@ -136,7 +140,15 @@ def test_later_pages_pictures_and_videos_are_empty_and_free(server, path, fields
         (SEARXNG, {"language": "de-CH", "categories": "news"}, {"userLocation": "CH", "category": "news"}),
         (SEARXNG, {"language": "all", "categories": "general,news"}, {"userLocation": None, "category": None}),
         ("/tavily/search", {"time_range": "w", "topic": "news"}, {"startPublishedDate": 7, "category": "news"}),
-        ("/tavily/search", {"days": 3, "topic": "finance", "x": {}}, {"startPublishedDate": 3, "numResults": 5}),
+        (SEARXNG, {"engines": "searchweave", "language": "auto"}, {"userLocation": None, "numResults": 10}),
+        (SEARXNG, {"q": "None", "time_range": "None", "timeout_limit": "None"}, {"query": "None", START: None}),
+        ("/tavily/search", {"days": 3, "topic": "finance", "x": {}}, {START: None, "numResults": 5}),
+        ("/tavily/search", {"days": 3, "topic": "news"}, {START: 3}),
+        ("/tavily/search", {"days": 3, "topic": "news", "time_range": "w"}, {START: 7}),
+        ("/tavily/search", {"days": 3, "topic": "news", "end_date": "2026-02-03"}, {START: None}),
+        ("/tavily/search", {"include_domains": ["a.org"], "include_domains_mode": "prefer"}, {"includeDomains": None}),
+        ("/v2/search", {"sources": [{"type": "web", "tbs": "qdr:w", "location": None}], "tbs": "qdr:y"}, {START: 7}),
+        ("/v2/search", {"sources": [{"type": "web", "location": "Bonn, Germany"}]}, {"userLocation": "DE"}),
         ("/tavily/search", {"end_date": "2026-02-03", "days": None}, {"endPublishedDate": "2026-02-03"}),
         ("/tavily/search", {"country": "south korea"}, {"userLocation": "KR"}),
         ("/tavily/search", {"country": "us", "language": "es"}, {"userLocation": "US"}),
@@ -153,7 +165,7 @@ def test_their_filters_dates_locale_and_topic_reach_the_provider(server, path, f
     assert search(server, path, **fields).status_code == 200
     (request,) = server.exa.requests
     for name, wanted in asked.items():
-        if name.endswith("Date"):  # Midnight may pass meanwhile.
+        if name.endswith("Date") and wanted:  # Midnight may pass meanwhile.
             assert request.json[name][:10] in ((before[name], days_ago(wanted)) if name in before else [wanted])
         else:
             assert request.json.get(name) == wanted
@@ -178,8 +190,69 @@ def test_pages_come_whole_under_the_url_as_it_was_asked(server):
     assert [(page["url"], page["raw_content"]) for page in extracted["results"]] == [(asked, server.exa.pages[URL])]
     assert [failure["url"] for failure in extracted["failed_results"]] == [dead, "ftp://a.test"]
     assert server.http.post("/tavily/extract", json={"urls": dead}).json()["failed_results"][0]["url"] == dead
-    failed = server.http.post("/v2/scrape", json={"url": dead})
+
+
+def test_a_dead_page_is_scraped_with_the_sites_status_and_only_our_own_failure_is_502(server):
+    server.exa.pages[URL] = None
+    dead = server.http.post("/v2/scrape", json={"url": URL}).raise_for_status().json()
+    assert (dead["success"], dead["data"]["markdown"], dead["data"]["metadata"]["statusCode"]) == (True, "", 404)
+    server.exa.script.append(Reply(status=400))
+    failed = server.http.post("/v2/scrape", json={"url": URL})
     assert (failed.status_code, error_in(failed)[:4]) == (502, "exa:")
+
+
+def test_no_route_gives_a_wall_as_the_page(server):
+    server.exa.pages[URL], server.exa.rows = WALL, [{"url": URL, "text": WALL}]
+    extracted = server.http.post("/tavily/extract", json={"urls": URL}).json()
+    assert (extracted["results"], "bot check" in extracted["failed_results"][0]["error"]) == ([], True)
+    scraped = server.http.post("/v2/scrape", json={"url": URL}).json()["data"]
+    assert (scraped["markdown"], scraped["metadata"]["statusCode"]) == ("", 403)
+    (tavily,) = search(server, "/tavily/search", include_raw_content=True).json()["results"]
+    firecrawl = search(server, "/v2/search", scrapeOptions={}).json()
+    assert (tavily["raw_content"], firecrawl["data"]["web"][0].get("markdown")) == (None, None)
+    assert all("bot check" in each["warning"] for each in (scraped, tavily, firecrawl))
+
+
+def test_a_pages_own_notes_and_final_address_reach_the_app(tmp_path):
+    page = {"url": "https://example.org/new", "full_content": page_text(URL)}
+    with Parallel() as parallel, served(tmp_path, fetch_provider_order="parallel", **parallel.environment) as server:
+        parallel.always = Reply({"results": [page], "warnings": [{"message": "only 30 pages were read"}]})
+        scraped = server.http.post("/v2/scrape", json={"url": URL}).json()["data"]
+        (extracted,) = server.http.post("/tavily/extract", json={"urls": URL}).json()["results"]
+    assert all("only 30 pages were read" in each["warning"] for each in (scraped, extracted))
+
+
+def test_one_sources_failure_does_not_cost_the_others_results(server, monkeypatch):
+    respond = server.exa.respond
+    monkeypatch.setattr(
+        server.exa, "respond", lambda asked: Reply(status=400) if "category" in asked.json else respond(asked)
+    )
+    found = search(server, "/v2/search", sources=["web", "news"]).raise_for_status().json()
+    assert (len(found["data"]["web"]), found["data"]["news"]) == (10, [])
+    assert found["warning"].startswith("the news search failed: exa: ")
+    assert search(server, "/v2/search", sources=["images", "news"]).status_code == 502
+
+
+@pytest.mark.parametrize(
+    ("query_string", "body", "content_type"),
+    [
+        ("q=東京 tides&language=de-CH", "", "application/json"),
+        ("q=東京 tides&language=de-CH", "", None),
+        ("language=de-CH", "q=%E6%9D%B1%E4%BA%AC+tides", "application/x-www-form-urlencoded"),
+        ("q=other", "q=東京 tides&language=de-CH", "text/plain"),
+    ],
+)
+def test_searxng_takes_a_post_with_its_fields_in_the_query_string_or_a_form(server, query_string, body, content_type):
+    post = partial(server.http.post, content=body, headers={"Content-Type": content_type} if content_type else {})
+    assert post(f"/searxng/wrong/search?{query_string}").status_code == 401
+    assert len(post(f"{SEARXNG}?{query_string}").json()["results"]) == 10
+    assert [(each.json["query"], each.json["userLocation"]) for each in server.exa.requests] == [("東京 tides", "CH")]
+
+
+def test_searxngs_config_lists_one_engine_behind_the_token(server):
+    engine = {"name": "searchweave", "enabled": True, "categories": ["general", "web"]}
+    assert server.http.get(f"/searxng/{TOKEN}/config").json() == {"engines": [engine]}
+    assert server.http.get("/searxng/wrong/config").status_code == 401
 
 
 def test_a_private_url_reaches_no_provider(server):
@@ -281,6 +354,7 @@ def test_with_no_token_only_searxng_is_closed_and_a_spent_budget_has_its_own_sta
         assert [reply.status_code for reply in replies] == [402, 401, 402, 432, 432]
         assert "daily budget" in error_in(replies[-1])
         assert search(server, "/searxng//search").status_code == 401
+        assert server.http.post(SEARXNG, data={"q": "tides"}).status_code == 401
 
 
 def test_a_provider_may_be_another_searchweave_but_not_this_one(server, tmp_path):

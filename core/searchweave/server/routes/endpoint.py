@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, cast
+from urllib.parse import parse_qsl
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
@@ -28,11 +29,15 @@ MAX_ITEMS = 1000
 
 @dataclass(frozen=True)
 class Api:
-    """`handlers` go by method and path. Each takes the fields of the JSON body, or of a GET's query string."""
+    """`handlers` go by path and method. Each takes the fields of a GET's query string, or of a POST's JSON body.
 
-    handlers: Mapping[tuple[str, str], Handler]
+    With `takes_forms`, a POST has its fields in the query string or a form body, whatever its content type.
+    """
+
+    handlers: Mapping[str, Mapping[str, Handler]]
     error_body: Callable[[str], Json]
     over_budget_status: int = 402
+    takes_forms: bool = False
 
     def error(self, refusal: Refusal) -> Response:
         headers = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else None
@@ -63,8 +68,7 @@ class _TooLarge(Exception):
 @dataclass(frozen=True)
 class Endpoint:
     api: Api
-    method: str
-    handler: Handler
+    handlers: Mapping[str, Handler]
     toolbox: Toolbox
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -73,22 +77,29 @@ class Endpoint:
             await response(scope, receive, send)
 
     async def _respond(self, request: Request) -> Response:
-        if request.method != self.method:
-            response = self.api.error(Refusal(405, f"this route takes {self.method}"))
-            response.headers["Allow"] = self.method
+        if request.method not in self.handlers:
+            response = self.api.error(Refusal(405, f"this route takes {' or '.join(self.handlers)}"))
+            response.headers["Allow"] = ", ".join(self.handlers)
             return response
         try:
-            body = await _body_of(request)
-            fields = _fields_in(body) if self.method == "POST" else dict(request.query_params)
-            return await _while_connected(request, self._handle(fields))
+            fields = await self._fields_of(request)
+            return await _while_connected(request, self._handle(self.handlers[request.method], fields))
         except _TooLarge:
             return self.api.error(Refusal(413, f"the body is larger than {MAX_BODY_BYTES >> 20} MiB"))
         except ExpectedError as error:
             return self.api.error(Refusal(400, self.toolbox.app.installation.redactor.line(str(error), 2000)))
 
-    async def _handle(self, fields: Json) -> Response:
+    async def _fields_of(self, request: Request) -> Json:
+        body = await _body_of(request)
+        if request.method == "GET":
+            return dict(request.query_params)
+        if self.api.takes_forms:
+            return dict(request.query_params) | dict(parse_qsl(body.decode(errors="replace")))
+        return _fields_in(body)
+
+    async def _handle(self, handler: Handler, fields: Json) -> Response:
         try:
-            answer = await self.handler(self.toolbox, fields)
+            answer = await handler(self.toolbox, fields)
             return answer if isinstance(answer, Response) else JSONResponse(answer)
         except Unanswered as error:
             return self.api.error(Refusal(error.status(self.api.over_budget_status), str(error)))

@@ -1,6 +1,6 @@
 """What the routes that imitate another service share: reading its fields, and calling the tools for whole texts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Self, cast
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -10,7 +10,8 @@ from searchweave.arguments.repair import split_urls
 from searchweave.calls.caller import Caller
 from searchweave.contract.errors import UsageError, first_complaint
 from searchweave.contract.text import one_line
-from searchweave.replies.models import FetchReply, SearchReply, SearchResult
+from searchweave.pages.walls import DESCRIPTIONS
+from searchweave.replies.models import FetchedPage, FetchReply, SearchReply, SearchResult
 from searchweave.server.routes.endpoint import Json, Unanswered
 from searchweave.tools.toolbox import Toolbox
 
@@ -40,16 +41,35 @@ async def search(toolbox: Toolbox, count: int, timeout_s: float = 0, **arguments
     return found
 
 
-async def fetch(toolbox: Toolbox, url: str, timeout_s: float, fresh: bool = False) -> FetchReply:
+async def fetch(toolbox: Toolbox, url: str, timeout_s: float, fresh: bool = False) -> FetchedPage:
     """One page, whole."""
     if len(split_urls(url)) > 1:
         raise UsageError(f"url: '{one_line(url, 80)}' holds more than one URL")
-    return cast(FetchReply, await _call(toolbox, "fetch", {"url": url, "fresh": fresh}, timeout_s))
+    return cast(FetchReply, await _call(toolbox, "fetch", {"url": url, "fresh": fresh}, timeout_s)).pages[0]
 
 
 def scored(found: SearchReply) -> Iterator[tuple[SearchResult, float]]:
     """Apps sort by score and some drop low ones, so it falls slowly from 1."""
     return ((result, round(100 / (100 + place), 4)) for place, result in enumerate(found.results))
+
+
+def text_of(page: FetchedPage | SearchResult) -> str | None:
+    """A wall is no text, since an app would hand it to its model as the page."""
+    return None if page.obstacle else page.content
+
+
+def warnings_on(page: FetchedPage | SearchResult) -> Iterator[str]:
+    """Why the text is missing, or what its reader noted about it."""
+    if page.obstacle:
+        yield f"{page.url} gave {DESCRIPTIONS[page.obstacle]}, not the page itself"
+    elif isinstance(page, FetchedPage):
+        yield from page.notes
+
+
+def warning(lines: Iterable[str]) -> Json:
+    """The field `warning`, if there is anything to put in it."""
+    text = "; ".join(dict.fromkeys(lines))
+    return {"warning": text} if text else {}
 
 
 def snippet_of(result: SearchResult) -> str:

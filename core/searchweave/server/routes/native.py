@@ -45,10 +45,10 @@ def _fits(value: object, schema: Schema) -> bool:
 
 API = Api(
     {
-        ("POST", "/v1/search"): partial(_call, "search"),
-        ("POST", "/v1/fetch"): partial(_call, "fetch"),
-        ("GET", "/v1/status"): partial(_call, "status"),
-        ("GET", "/v1/openapi.json"): _openapi,
+        "/v1/search": {"POST": partial(_call, "search")},
+        "/v1/fetch": {"POST": partial(_call, "fetch")},
+        "/v1/status": {"GET": partial(_call, "status")},
+        "/v1/openapi.json": {"GET": _openapi},
     },
     lambda reason: {"error": reason},
 )

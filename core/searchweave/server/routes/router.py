@@ -26,10 +26,11 @@ def build_router(toolbox: Toolbox, access: Access, mcp: ASGIApp) -> ASGIApp:
         Route("/healthz", PlainTextResponse("ok\n")),
     ]
     for api in APIS:
-        for (method, path), handler in api.handlers.items():
-            routes.append(Route(path, _Guarded(Endpoint(api, method, handler, toolbox), access, api.error)))
+        for path, handlers in api.handlers.items():
+            endpoint = Endpoint(api, handlers, toolbox)
+            routes.append(Route(path, _Guarded(endpoint, access, api.error, needs_json=not api.takes_forms)))
     others = ", ".join(route.path.replace("{token:path}", "TOKEN") for route in routes[1:])
-    not_found = Refusal(404, f"the MCP endpoint is /mcp, and the other routes are {others}")
+    not_found = Refusal(404, f"the MCP endpoint is /mcp (Streamable HTTP), and the other routes are {others}")
     router = Router(routes, redirect_slashes=False, default=json_rpc_error(not_found))
 
     async def without_final_slash(scope: Scope, receive: Receive, send: Send) -> None:
@@ -45,12 +46,14 @@ class _Guarded:
     app: ASGIApp
     access: Access
     error: Callable[[Refusal], ASGIApp]
+    needs_json: bool = True
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app, headers, path_token = self.app, Headers(scope=scope), scope["path_params"].get("token")
+        is_json = headers.get("content-type", "").lower().startswith("application/json")
         if refusal := _LOOP if has_looped(headers) else self.access.refusal(headers, scope["server"][0], path_token):
             log.warning("refused a request with %d: %s", *refusal)
             app = self.error(refusal)
-        elif scope["method"] == "POST" and not headers.get("content-type", "").lower().startswith("application/json"):
+        elif scope["method"] == "POST" and self.needs_json and not is_json:
             app = self.error(Refusal(415, "the Content-Type must be application/json"))
         await app(scope, receive, send)

@@ -29,7 +29,9 @@ class _Search(mapping.Fields):
 
 
 async def _search(toolbox: Toolbox, fields: Json) -> Json:
-    asked = _Search.read({name: value for name, value in fields.items() if value})
+    # SearXNG takes `None` for unset, since Python clients send it.
+    given = {name: value for name, value in fields.items() if value and (value != "None" or name == "q")}
+    asked = _Search.read(given)
     categories = _names(asked.categories)
     if asked.pageno > 1 or _only_media(categories) or _only_media(_names(asked.engines)):
         return _reply(asked.q, [], [])
@@ -59,6 +61,11 @@ async def _search(toolbox: Toolbox, fields: Json) -> Json:
     return _reply(asked.q, results, [[failure.provider, failure.message] for failure in found.failures])
 
 
+async def _config(toolbox: Toolbox, fields: Json) -> Json:
+    """Some apps read the list of engines first, and search only with those of a category that they know."""
+    return {"engines": [{"name": "searchweave", "enabled": True, "categories": ["general", "web"]}]}
+
+
 def _names(text: str) -> list[str]:
     return [str(name) for name in split_list(text.lower())]
 
@@ -83,6 +90,11 @@ def _reply(query: str, results: list[Json], unresponsive: list[list[str]]) -> Js
 
 # A token may hold a slash. Some clients never look at the status, so an error has `results` too.
 API = Api(
-    {("GET", "/searxng/{token:path}/search"): _search, ("GET", "/searxng/{token:path}"): _search},
+    {
+        "/searxng/{token:path}/config": {"GET": _config},
+        "/searxng/{token:path}/search": {"GET": _search, "POST": _search},
+        "/searxng/{token:path}": {"GET": _search, "POST": _search},
+    },
     lambda reason: {"error": reason, "results": []},
+    takes_forms=True,
 )

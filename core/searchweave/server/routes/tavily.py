@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from searchweave.arguments.models import MAX_URLS
 from searchweave.contract.errors import UsageError
-from searchweave.replies.models import FetchReply
+from searchweave.replies.models import FetchedPage
 from searchweave.server.routes import mapping
 from searchweave.server.routes.endpoint import Api, Json, Unanswered
 from searchweave.server.routes.locales import locale_of
@@ -21,6 +21,7 @@ class _Search(mapping.Fields):
     query: str
     max_results: mapping.Count = 5
     include_domains: list[str] = Field([])
+    include_domains_mode: str = ""
     exclude_domains: list[str] = Field([])
     start_date: str = ""
     end_date: str = ""
@@ -31,6 +32,13 @@ class _Search(mapping.Fields):
     language: str = ""
     country: str = ""
     timeout: mapping.Timeout = 0
+
+    @property
+    def start(self) -> str | None:
+        if self.start_date or self.time_range:
+            return self.start_date or PERIODS[self.time_range[0]]
+        # `days` is for news only, and some SDKs send it with every search.
+        return f"{self.days}d" if self.days and self.topic == "news" and not self.end_date else None
 
 
 class _Extract(mapping.Fields):
@@ -44,15 +52,14 @@ class _Extract(mapping.Fields):
 
 async def _search(toolbox: Toolbox, fields: Json) -> Json:
     asked, started = _Search.read(fields), time.monotonic()
-    recent = PERIODS[asked.time_range[0]] if asked.time_range else f"{asked.days}d" if asked.days else None
     found = await mapping.search(
         toolbox,
         asked.max_results,
         asked.timeout,
         query=asked.query,
-        include_domains=asked.include_domains,
+        include_domains=[] if asked.include_domains_mode == "prefer" else asked.include_domains,
         exclude_domains=asked.exclude_domains,
-        start_published_date=asked.start_date or recent,
+        start_published_date=asked.start,
         end_published_date=asked.end_date,
         need_content=asked.include_raw_content not in (False, "", "false"),
         locale=locale_of(asked.language, asked.country),
@@ -64,8 +71,9 @@ async def _search(toolbox: Toolbox, fields: Json) -> Json:
             "title": result.title,
             "content": mapping.snippet_of(result),
             "score": score,
-            "raw_content": result.content,
+            "raw_content": mapping.text_of(result),
             "published_date": mapping.day_of(result),
+            **mapping.warning(mapping.warnings_on(result)),
         }
         for result, score in mapping.scored(found)
     ]
@@ -75,7 +83,7 @@ async def _search(toolbox: Toolbox, fields: Json) -> Json:
 async def _extract(toolbox: Toolbox, fields: Json) -> Json:
     asked, started = _Extract.read(fields), time.monotonic()
 
-    async def read(url: str) -> FetchReply | UsageError | Unanswered:
+    async def read(url: str) -> FetchedPage | UsageError | Unanswered:
         try:
             return await mapping.fetch(toolbox, url, asked.timeout)
         except (UsageError, Unanswered) as error:
@@ -83,18 +91,24 @@ async def _extract(toolbox: Toolbox, fields: Json) -> Json:
 
     # A call for each URL, since clients look for a page under the URL exactly as they spelt it.
     urls = list(dict.fromkeys(asked.urls))
-    endings = dict(zip(urls, await asyncio.gather(*map(read, urls)), strict=True))
-    errors = {url: ending for url, ending in endings.items() if isinstance(ending, Exception)}
-    pages = {url: ending.pages[0] for url, ending in endings.items() if isinstance(ending, FetchReply)}
-    if not pages and all(isinstance(error, UsageError) or error.is_over_budget for error in errors.values()):
-        raise errors[urls[0]]
-    return {
-        "results": [
-            {"url": url, "title": page.title, "raw_content": page.content, "images": []} for url, page in pages.items()
-        ],
-        "failed_results": [{"url": url, "error": str(error)} for url, error in errors.items()],
-        "response_time": _since(started),
-    }
+    outcomes = await asyncio.gather(*map(read, urls))
+    refusals = [
+        each
+        for each in outcomes
+        if isinstance(each, UsageError) or (isinstance(each, Unanswered) and each.is_over_budget)
+    ]
+    if len(refusals) == len(urls):
+        raise refusals[0]
+    results, failed = [], []
+    for url, outcome in zip(urls, outcomes, strict=True):
+        if isinstance(outcome, Exception):
+            failed.append({"url": url, "error": str(outcome)})
+        elif outcome.obstacle:
+            failed.append({"url": url, "error": "; ".join(mapping.warnings_on(outcome))})
+        else:
+            page: Json = {"url": url, "title": outcome.title, "raw_content": outcome.content, "images": []}
+            results.append(page | mapping.warning(mapping.warnings_on(outcome)))
+    return {"results": results, "failed_results": failed, "response_time": _since(started)}
 
 
 def _since(started: float) -> float:
@@ -102,7 +116,7 @@ def _since(started: float) -> float:
 
 
 API = Api(
-    {("POST", "/tavily/search"): _search, ("POST", "/tavily/extract"): _extract},
+    {"/tavily/search": {"POST": _search}, "/tavily/extract": {"POST": _extract}},
     lambda reason: {"detail": {"error": reason}},
     over_budget_status=432,
 )
