@@ -4,7 +4,10 @@ import os
 import socket
 from functools import cache
 
-SERVICES = ("EXA", "DEEPSEEK", "TAVILY", "BRAVE", "FIRECRAWL", "PARALLEL", "SERPER", "WAYBACK")
+SERVICES = (
+    "EXA", "DEEPSEEK", "TAVILY", "BRAVE", "FIRECRAWL", "PARALLEL", "SERPER", "WAYBACK",
+    "GITHUB", "STACKEXCHANGE", "NPM",
+)  # fmt: skip
 INHERITED = ("PATH", "SYSTEMROOT", "TMPDIR", "TEMP", "CI")
 
 
@@ -31,4 +34,15 @@ def isolated_environment(home):
         "SEARCHWEAVE_CONFIG": str(home / "config.toml"),
         "SEARCHWEAVE_STORE": str(home / "store.db"),
         "SEARCHWEAVE_DISABLE": "direct,browser",
+        "RES_OPTIONS": "attempts:0",  # With glibc, no child process asks a name server.
+    }
+
+
+def with_site_readers(environment):
+    """Site readers are off with direct, so this turns direct on, behind a proxy that refuses every connection."""
+    return {
+        **environment,
+        "SEARCHWEAVE_DISABLE": "browser",
+        "SEARCHWEAVE_PROXY": closed_url(),
+        "SEARCHWEAVE_NO_PROXY": "127.0.0.1",
     }
