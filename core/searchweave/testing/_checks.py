@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
+from urllib.parse import urlsplit
 
 from searchweave.calls.failures import Failure
-from searchweave.contract.errors import Kind
+from searchweave.contract.errors import Kind, ProviderError
 from searchweave.contract.models import Estimate, FetchResponse, Hit, SearchResponse
 from searchweave.contract.text import one_line
 from searchweave.providers.plugin import Capability, describe
 from searchweave.testing._samples import Rows, Sample
 from searchweave.testing._sandbox import Seen, dropped_dates
-from searchweave.testing._service import KEY, REQUESTS, Result, Service
+from searchweave.testing._service import KEY, Result, Service
 
 CLOSE_TIMEOUT_S = 1
 KINDS_BY_STATUS: dict[int, tuple[Kind, ...]] = {
@@ -38,17 +39,32 @@ class Trial:
         yield from self._status()
         for capability in plugin.capabilities:
             yield from self._estimate(capability)
-        # A local provider's fetch talks to the page's own site, so there is no service to pretend to be.
-        if served := [hook for hook in plugin.capabilities if hook == "search" or not plugin.declaration.local]:
+        if plugin.declaration.url_patterns:
+            yield from self._claims()
+        # A local reader of any page has no one service that the kit could pretend to be.
+        reads_any_site = plugin.declaration.local and not plugin.declaration.url_patterns
+        if served := [hook for hook in plugin.capabilities if hook == "search" or not reads_any_site]:
             yield from self._calls(served)
         yield from self._close()
         for place in self.service.leaks:
             yield f"its key appears in {place}; leave the key, and any URL that holds it, out of what people read"
 
+    def _claims(self) -> Iterator[str]:
+        declared, url = self.service.plugin.declaration, urlsplit(self.service.url)
+        if "fetch" not in self.service.plugin.capabilities:
+            yield "url_patterns has no effect without a fetch hook; add one, or use domains for a searcher"
+        for other in (f"https://{url.hostname}.other.test{url.path}", f"https://other.test/{url.hostname}{url.path}"):
+            if declared.reads(other):
+                yield f"its url_patterns also claim {other}; spell out the host, with no wildcard that can leave it"
+        if declared.local and "direct" not in declared.disabled_with:
+            yield 'it shows a site the address of a user who has turned direct off; declare disabled_with=["direct"]'
+
     def _status(self) -> Iterator[str]:
         try:
             returned = self.service.plugin.hooks.status(settings=self.service.settings)
             lines = list(returned or [])
+        except ProviderError as lack:  # It says that this machine lacks something, which is no fault of the plugin's.
+            self.service.look_for_key(lack.message, "an error from status")
         except Exception as error:
             yield f"status raised {one_line(describe(error))}; it must return a list of lines"
         else:
@@ -58,7 +74,7 @@ class Trial:
         yield from network_use(self.seen, "status", "report only what the settings say")
 
     def _estimate(self, capability: Capability) -> Iterator[str]:
-        plugin, request = self.service.plugin, REQUESTS[capability]
+        plugin, request = self.service.plugin, self.service.request(capability)
         try:
             estimate = plugin.hooks.estimate(
                 request=request, settings=self.service.settings, options=plugin.default_options()

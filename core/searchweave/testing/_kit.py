@@ -14,15 +14,18 @@ from searchweave.contract.text import one_line
 from searchweave.providers.plugin import BrokenPlugin, Plugin, describe, register
 from searchweave.testing._checks import Trial, network_use
 from searchweave.testing._sandbox import imported_afresh, sandbox
-from searchweave.testing._service import KEY, Service
+from searchweave.testing._service import ANY_URL, KEY, Service
 
 
-def check_plugin(plugin: str | ModuleType, reply: Any, *, settings: Mapping[str, object] | None = None) -> list[Hit]:
+def check_plugin(
+    plugin: str | ModuleType, reply: Any, *, settings: Mapping[str, object] | None = None, url: str = ANY_URL
+) -> list[Hit]:
     """Check a plugin against a pretend service and return its hits, or raise an `AssertionError` on what to change.
 
     `plugin` is the value of its entry point, such as "searchweave_acme". `reply` is the service's reply to a
     successful search (or fetch, if it cannot search): JSON data, bytes or an `httpx.Response`, or a function that gives
     one of those for each `httpx.Request`. `settings` are values for required settings other than keys and `base_url`.
+    `url` is the page to fetch, which a reader with `url_patterns` must claim.
     """
     __tracebackhide__ = True
     name = plugin if isinstance(plugin, str) else plugin.__name__
@@ -34,8 +37,13 @@ def check_plugin(plugin: str | ModuleType, reply: Any, *, settings: Mapping[str,
         seen = stack.enter_context(sandbox())
         try:
             loaded = register(stack.enter_context(imported_afresh(name)))
+            if loaded.declaration.url_patterns and not loaded.declaration.reads(url):
+                raise BrokenPlugin(
+                    f"none of its url_patterns matches {url}; give check_plugin a url= that it reads, "
+                    "and let a pattern cover that whole host and path, with no scheme, www. or query"
+                )
             variants = _settings_to_try(loaded, settings or {})
-            trials = [Trial(Service(loaded, variant, reply, runner), seen) for variant in variants]
+            trials = [Trial(Service(loaded, variant, reply, url, runner), seen) for variant in variants]
         except BrokenPlugin as error:
             problems.append(one_line(str(error)))
         except (Exception, SystemExit) as error:
@@ -54,7 +62,7 @@ def check_plugin(plugin: str | ModuleType, reply: Any, *, settings: Mapping[str,
 
 
 def _settings_to_try(plugin: Plugin, given: Mapping[str, object]) -> list[ProviderSettings]:
-    """With a key in every secret field and, for a keyless provider, again without `api_key`."""
+    """With a key in every secret field and, for a provider that works without one, again without `api_key`."""
     model = plugin.declaration.settings
     fields = model.model_fields
     secrets = [name for name, info in fields.items() if SecretStr in (info.annotation, *get_args(info.annotation))]
@@ -62,7 +70,9 @@ def _settings_to_try(plugin: Plugin, given: Mapping[str, object]) -> list[Provid
         raise BrokenPlugin("its api_key would show wherever its settings are printed; declare it as a SecretStr")
     address = {"base_url": "https://service.test"} if fields["base_url"].is_required() else {}
     keyed = {**address, **given, **dict.fromkeys(secrets, KEY)}
-    variants = [keyed, keyed | {"api_key": None}] if plugin.declaration.keyless else [keyed]
+    has_optional_key = "api_key" in fields and fields["api_key"].default is None
+    works_without = plugin.declaration.keyless or (plugin.declaration.url_patterns and has_optional_key)
+    variants = [keyed, keyed | {"api_key": None}] if works_without else [keyed]
     try:
         return [model.model_validate(values, by_name=True) for values in variants]
     except ValidationError as error:

@@ -15,10 +15,7 @@ from searchweave.testing._samples import Sample
 
 KEY = "kit0secret0key0a1b2c3d4"
 HOOK_TIMEOUT_S = 5
-REQUESTS: dict[Capability, SearchRequest | FetchRequest] = {
-    "search": SearchRequest(query="tide tables", count=20),
-    "fetch": FetchRequest(url="https://example.org/tides"),
-}
+ANY_URL = "https://example.org/tides"
 RESPONSES = {"search": SearchResponse, "fetch": FetchResponse}
 
 Result = SearchResponse | FetchResponse | Failure
@@ -31,10 +28,14 @@ class Service:
     plugin: Plugin
     settings: ProviderSettings
     reply: Any
+    url: str
     runner: asyncio.Runner
     sent: list[httpx.Request] = field(default_factory=list)  # in the latest call
     samples: list[Sample] = field(default_factory=list)  # given in the latest call
     leaks: list[str] = field(default_factory=list)  # the places where the key has appeared
+
+    def request(self, hook: Capability) -> SearchRequest | FetchRequest:
+        return SearchRequest(query="tide tables", count=20) if hook == "search" else FetchRequest(url=self.url)
 
     def call(
         self, hook: Capability, instead: Callable[[], httpx.Response] | None = None, step: int | None = None
@@ -68,10 +69,15 @@ class Service:
         http = httpx.AsyncClient(base_url=self.settings.base_url, transport=transport)
         async with http, asyncio.timeout(HOOK_TIMEOUT_S):
             return await getattr(self.plugin.hooks, hook)(
-                request=REQUESTS[hook],
+                request=self.request(hook),
                 settings=self.settings,
                 options=self.plugin.default_options(),
                 http=http,
                 proxy_for=lambda url: None,
                 ca_bundle=None,
+                reserve=_always_room,
             )
+
+
+async def _always_room(usd: float) -> bool:
+    return True
