@@ -1,6 +1,8 @@
 """An RSS or Atom feed as Markdown: a section for each entry, with its link and date."""
 
 import re
+from base64 import b64decode
+from contextlib import suppress
 from html import escape, unescape
 
 from lxml import etree  # type: ignore[import-untyped]
@@ -11,7 +13,10 @@ from searchweave_direct.parsers.html.markdown import to_markdown
 from searchweave_direct.parsers.html.page import Page
 from searchweave_direct.parsers.html.tree import HEADINGS, Element, parse, raw_text, text_of
 
-_ATOM = "{http://www.w3.org/2005/Atom}"
+_ATOM = ("{http://www.w3.org/2005/Atom}", "{http://purl.org/atom/ns#}")
+_MEDIA = "{http://search.yahoo.com/mrss"
+# These modules give an entry's own fields. Other extensions reuse the names for other things.
+_CORE_MODULES = ("{http://purl.org/dc/", "{http://purl.org/rss/1.0/modules/content", "{http://www.w3.org/1999/xhtml")
 _ENTITY = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?:#?\w+;)?", re.DOTALL)
 
 
@@ -26,7 +31,7 @@ def read_feed(text: str, url: str) -> Document | None:
     if channel is None:
         return None
     title = _plain(_field(channel, "title"))
-    parts = [title and f"# {title}", _markdown(_field(channel, "description", "subtitle"), url)]
+    parts = [title and f"# {title}", _markdown(_field(channel, "description", "subtitle", "tagline"), url)]
     for entry in root.iter("{*}item", "{*}entry"):
         parts += _entry(entry, entry.base or url)
     return Document("\n\n".join(filter(None, parts)), title)
@@ -48,11 +53,11 @@ def _entry(entry: Element, base: str) -> list[str]:
     author = _field(entry, "creator", "author")
     name = None if author is None else _field(author, "name")
     facts = [
-        _plain(_field(entry, "pubDate", "published", "date", "updated")),
+        _plain(_field(entry, "pubDate", "published", "issued", "date", "created", "updated", "modified")),
         _plain(author if name is None else name),
         *(f"<{link.replace(' ', '%20')}>" for link in dict.fromkeys(links) if link.startswith(("http:", "https:"))),
     ]
-    body = _field(entry, "encoded", "content", "description", "summary")
+    body = _field(entry, "encoded", "body", "content", "description", "summary")
     body = entry.find("{*}group/{*}description") if body is None else body
     return [
         f"## {_plain(_field(entry, 'title')) or 'Untitled'}",
@@ -62,9 +67,24 @@ def _entry(entry: Element, base: str) -> list[str]:
 
 
 def _field(parent: Element, *names: str) -> Element:
-    """The first of these children that has any text, or None."""
-    found = (child for name in names for child in parent.iterchildren(f"{{*}}{name}"))
-    return next((child for child in found if text_of(child)), None)
+    """The first of these children that has any text, or None. An extension's field is the last resort."""
+    found = [child for name in names for child in parent.iterchildren(f"{{*}}{name}") if text_of(child)]
+    # A <media:content> is an attachment, and its text the credit.
+    found = [child for child in found if not (child.tag.startswith(_MEDIA) and child.tag.endswith("}content"))]
+    return min(found, key=lambda child: _is_extension(child, parent), default=None)
+
+
+def _is_extension(field: Element, parent: Element) -> bool:
+    is_native = etree.QName(field).namespace == etree.QName(parent).namespace
+    return not (is_native or field.tag.startswith(_CORE_MODULES))
+
+
+def _text(field: Element) -> str:
+    """Atom 0.3 may give a field in base64."""
+    if field.get("mode") == "base64":
+        with suppress(ValueError):
+            return b64decode(raw_text(field)).decode()
+    return raw_text(field)
 
 
 def _html(field: Element) -> str:
@@ -74,13 +94,14 @@ def _html(field: Element) -> str:
         field.tag = "div"
         return str(etree.tostring(field, method="html", encoding="unicode", with_tail=False))
     is_text = field.tag.startswith(_ATOM) and "html" not in field.get("type", "")
-    return escape(raw_text(field)) if is_text else raw_text(field)
+    return escape(_text(field)) if is_text else _text(field)
 
 
 def _plain(field: Element) -> str:
     if field is None:
         return ""
-    return text_of(parse(raw_text(field))) if field.get("type") == "html" else text_of(field)
+    is_escaped_html = field.get("type") in ("html", "text/html") and not len(field)
+    return text_of(parse(_text(field))) if is_escaped_html else " ".join(_text(field).split())
 
 
 def _markdown(field: Element, base: str) -> str:
