@@ -46,6 +46,10 @@ async def test_text_comes_back_as_it_is(read, content_type, body):
     assert (await read(body, content_type)).content == body
 
 
+async def test_a_carriage_return_alone_ends_a_line(read):
+    assert (await read("port,fee\rDover,25\r", "text/csv")).content == "port,fee\nDover,25\n"
+
+
 @pytest.mark.parametrize("content_type", [None, "application/octet-stream", "application/pdf"])
 async def test_html_is_recognised_without_its_label(read, content_type):
     assert (await read("<!DOCTYPE html><h1>Sign in</h1>", content_type)).content == "# Sign in"

@@ -46,6 +46,8 @@ def _read_text(download: Download, label: str, labelled_text: bool) -> Document:
     text = html_to_unicode(download.content_type, download.body, url=url)[1]
     if not text.strip():
         raise UnreadableError("it is empty")
+    # Older Mac programs end a line with a carriage return alone.
+    text = re.sub(r"\r(?!\n)", "\n", text)
     if len(_CONTROL.findall(text[:4096])) > 2 + len(text[:4096]) // 50:
         raise UnreadableError(f"it is binary data ({label[:80] or 'of no stated type'}), not a page of text")
     is_json = _JSON_START.match(text)
