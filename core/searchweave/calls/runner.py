@@ -10,13 +10,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from searchweave.calls.call import LARGE_CHARS, Call, Response, clock
+from searchweave.calls.cleaning import cleaned
 from searchweave.calls.failures import Failure, classify
 from searchweave.calls.gate import Gate, before_request
-from searchweave.config.redaction import Redactor
+from searchweave.config.redaction import Redactor, keys_in
 from searchweave.config.settings import Settings
 from searchweave.contract.errors import ProviderError
 from searchweave.contract.models import FetchResponse, SearchResponse
-from searchweave.contract.text import duration, well_formed
+from searchweave.contract.text import duration
 from searchweave.net.loops import mark_request
 from searchweave.net.proxies import Proxies
 from searchweave.providers.discovery import UsableProvider
@@ -46,7 +47,9 @@ class HookRunner:
         if provider not in self._clients:
             from searchweave.net.client import client
 
-            self._clients[provider] = client(provider.settings.base_url, self._user_agent, self._tls, self._proxies)
+            contact = provider.is_local and self._settings.contact  # It is for sites, and no service needs it.
+            user_agent = f"{self._user_agent} ({contact})" if contact else self._user_agent
+            self._clients[provider] = client(provider.settings.base_url, user_agent, self._tls, self._proxies)
             self._clients[provider].event_hooks["request"].append(before_request)
             if "base_url" in provider.settings.model_fields_set:  # Only the owner's own address can lead back to us.
                 self._clients[provider].event_hooks["request"].append(mark_request)
@@ -71,7 +74,8 @@ class HookRunner:
             if not isinstance(response, call.response_type):
                 wanted = call.response_type.__name__
                 raise ProviderError("internal", f"its {call.capability} hook must return a {wanted}")
-            return await asyncio.to_thread(self._cleaned, response) if _is_large(response) else self._cleaned(response)
+            keys = keys_in(provider.settings)
+            return await asyncio.to_thread(cleaned, response, keys) if _is_large(response) else cleaned(response, keys)
         except (Exception, SystemExit) as error:
             if limit.expired():
                 return Failure(
@@ -95,16 +99,6 @@ class HookRunner:
 
         return tls_context(self._settings.ca_bundle)
 
-    def _cleaned(self, response: Response) -> tuple[Response, str]:
-        """The response with every key masked, and its JSON."""
-        try:
-            original = response.model_dump_json(warnings="error")
-        except ValueError:  # Most likely half of a surrogate pair, from a text that was cut in UTF-16.
-            response = response.model_validate(well_formed(response.model_dump(warnings=False)))
-            original = response.model_dump_json()
-        clean = self._redactor.page(original)
-        return response if clean == original else response.model_validate_json(clean), clean
-
     def _explained(self, error: BaseException, call: Call[Any]) -> Failure:
         provider = call.provider
         failure = classify(error, provider.origin("base_url"), self._now())
@@ -115,5 +109,6 @@ class HookRunner:
 
 
 def _is_large(response: SearchResponse | FetchResponse) -> bool:
-    parts = response.hits if isinstance(response, SearchResponse) else [response]
-    return sum(len(part.content or "") for part in parts) > LARGE_CHARS
+    if isinstance(response, SearchResponse):
+        return sum(len(hit.content or "") for hit in response.hits) > LARGE_CHARS
+    return len(response.content) + len(response.full.text if response.full else "") > LARGE_CHARS

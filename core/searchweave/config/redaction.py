@@ -14,18 +14,16 @@ MASK = "[redacted]"
 
 
 class Redactor:
-    """A key is masked wherever it appears. A password may be an ordinary word, so pages keep theirs."""
+    """Masks every key and password in a message of ours."""
 
     def __init__(self, keys: Iterable[str], passwords: Iterable[str]) -> None:
-        keys = list(keys)
-        self._in_pages = _spellings(key for key in keys if len(key) >= 8)
-        self._in_messages = _spellings(secret for secret in (*keys, *passwords) if len(secret) >= 4)
-
-    def page(self, text: str) -> str:
-        return _masked(text, self._in_pages)
+        self.secrets = [*keys, *passwords]
+        self._spellings = spellings(secret for secret in self.secrets if len(secret) >= 4)
 
     def message(self, text: str) -> str:
-        return _masked(text, self._in_messages)
+        for spelling in self._spellings:
+            text = text.replace(spelling, MASK)
+        return text
 
     def line(self, text: str, limit: int = 1000) -> str:
         """A message on one line. It is masked before it is cut, since a part of a key would not be recognised."""
@@ -51,15 +49,10 @@ def without_credentials(url: str) -> str:
     return re.sub(r"(?<=//).*@|\?.*", "", url)
 
 
-def _spellings(secrets: Iterable[str]) -> list[str]:
-    spellings = set()
+def spellings(secrets: Iterable[str]) -> list[str]:
+    """Each as it is, in a URL and in JSON. The longest come first, since one may hold another."""
+    found = set()
     for secret in secrets:
         raw = secret.encode(errors="replace")
-        spellings |= {secret, quote(raw), quote(raw, safe=""), quote_plus(raw), json.dumps(secret)[1:-1]}
-    return sorted(spellings, key=len, reverse=True)
-
-
-def _masked(text: str, spellings: list[str]) -> str:
-    for spelling in spellings:
-        text = text.replace(spelling, MASK)
-    return text
+        found |= {secret, quote(raw), quote(raw, safe=""), quote_plus(raw), json.dumps(secret)[1:-1]}
+    return sorted(found, key=len, reverse=True)

@@ -1,6 +1,7 @@
 """The core's settings. Each is the variable `SEARCHWEAVE_<NAME>`, or `<name>` in the config file."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -84,6 +85,14 @@ class Settings(BaseModel):
             return [host_entry(entry) for entry in entries]
         except ValueError:
             raise ValueError("each entry must be a host or host:port, with no wildcard") from None
+
+    @field_validator("contact")
+    @classmethod
+    def _fits_a_header(cls, contact: str) -> str:
+        contact = contact.strip("<>()")
+        if not re.fullmatch(r"[ -~]{1,200}", contact) or not re.search(r"\w[.@]\w", contact):
+            raise ValueError("it should be a URL or an e-mail address, in ASCII")
+        return re.sub(r"[()\\]", r"\\\g<0>", contact)
 
     @field_validator("ca_bundle")
     @classmethod
