@@ -17,7 +17,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def isolated(request, tmp_path, monkeypatch):
-    """Child processes inherit this environment. In this process, a look-up or connection beyond loopback fails."""
+    """Child processes inherit this environment. In this process, no name resolves and only loopback can be reached."""
     if request.node.get_closest_marker("live"):
         return
     wanted = isolated_environment(tmp_path / "home")
@@ -27,12 +27,12 @@ def isolated(request, tmp_path, monkeypatch):
     for name, value in wanted.items():
         monkeypatch.setenv(name, value)
 
-    def only_loopback(function, host_of):
+    def only_loopback(function, host_of, refuse):
         def guarded(*arguments, **keywords):
             host = host_of(*arguments)
             host = host.decode() if isinstance(host, bytes) else host
             if host not in (None, "localhost") and not _is_loopback(host):
-                pytest.fail(f"a test tried to reach {host}")
+                refuse(host)
             return function(*arguments, **keywords)
 
         return guarded
@@ -40,8 +40,14 @@ def isolated(request, tmp_path, monkeypatch):
     def peer(sock, address):
         return address[0] if isinstance(address, tuple) else None
 
-    monkeypatch.setattr(socket, "getaddrinfo", only_loopback(socket.getaddrinfo, lambda host, *rest: host))
-    monkeypatch.setattr(socket.socket, "connect", only_loopback(socket.socket.connect, peer))
+    def unknown(host):
+        raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+
+    def fail(host):
+        pytest.fail(f"a test tried to reach {host}")
+
+    monkeypatch.setattr(socket, "getaddrinfo", only_loopback(socket.getaddrinfo, lambda host, *rest: host, unknown))
+    monkeypatch.setattr(socket.socket, "connect", only_loopback(socket.socket.connect, peer, fail))
 
 
 def _is_loopback(host):

@@ -1,5 +1,6 @@
 """The plugin API. Everything else in this package, apart from `searchweave.client` and `.testing`, is private."""
 
+from searchweave.contract.downloads import DownloadRequest, DownloadResponse
 from searchweave.contract.errors import ProviderError
 from searchweave.contract.hookspecs import hookimpl
 from searchweave.contract.hosts import Host
@@ -17,6 +18,8 @@ from searchweave.contract.models import (
 )
 
 __all__ = [
+    "DownloadRequest",
+    "DownloadResponse",
     "Estimate",
     "FetchRequest",
     "FetchResponse",

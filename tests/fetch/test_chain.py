@@ -27,10 +27,10 @@ READER = """
             return FetchResponse(content="...", obstacle=path)
         if {name!r} == "plain" and path in ("gone", "bot_check"):
             raise ProviderError("unreadable", "HTTP error", obstacle=path)
-        return FetchResponse(content=json.dumps([request.earlier_failures, request.private_hosts]))
+        return FetchResponse(content=json.dumps(request.earlier_failures))
 """
 READERS = {
-    "plain": "priority=1",
+    "plain": "priority=1, local=True",
     "renderer": "priority=2, local=True, overcomes=['needs_scripts']",
     "archive": "priority=3, opt_in=True, overcomes=['gone']",
 }
@@ -66,9 +66,9 @@ async def test_a_special_reader_runs_only_for_its_obstacle_or_when_named(path, a
     assert [page["provider"] for page in pages] == ([reader] if reader else [])
 
 
-async def test_a_reader_is_told_of_earlier_failures_and_only_a_local_one_of_private_hosts():
+async def test_a_reader_is_told_of_earlier_failures():
     told = [json.loads((await read(path))["pages"][0]["content"]) for path in ("needs_scripts", "page")]
-    assert told == [[{"plain": "needs_scripts"}, ["wiki.example.org"]], [{}, []]]
+    assert told == [{"plain": "needs_scripts"}, {}]
 
 
 async def test_a_failure_suggests_only_a_reader_that_could_help():
@@ -82,17 +82,26 @@ async def test_a_shell_comes_with_a_warning_if_nobody_has_better():
     assert shell["notes"][0].startswith("warning: the text looks like a shell that needs JavaScript")
 
 
-@pytest.mark.parametrize(("path", "view"), [("page", "links"), ("manual.pdf#page=3", "text")])
-async def test_a_local_reader_goes_first_for_what_only_it_can_give(install_plugin, path, view):
-    install_plugin("local", READER.format(name="local", declared="priority=9, local=True"))
-    assert (await read(path, {"view": view}))["pages"][0]["provider"] == "local"
-    assert (await read(path, {"view": view}, fetch_provider_order="plain"))["pages"][0]["provider"] == "plain"
+async def test_a_failure_says_how_to_get_a_reader_for_scripts():
+    shell = await read("needs_scripts", disable="direct,renderer")
+    assert shell["notes"][0].endswith("install searchweave with the extra [browser]")
 
 
-async def test_an_intranet_page_that_was_read_has_no_notes_on_the_remote_readers():
-    async with serving(output="json", private_hosts="wiki.example.org", fetch_provider_order="plain,renderer") as tools:
-        read = (await tools.fetch("https://wiki.example.org/")).data
-    assert (read["pages"][0]["provider"], read["notes"]) == ("renderer", [])
+@pytest.mark.parametrize(("path", "view"), [("needs_scripts", "links"), ("needs_scripts#page=3", "text")])
+async def test_a_remote_reader_that_overcomes_an_obstacle_follows_a_local_one_in_any_view(install_plugin, path, view):
+    install_plugin("remote", READER.format(name="remote", declared="overcomes=['needs_scripts']"))
+    assert (await read(path, {"view": view}, disable="direct,renderer"))["pages"][0]["provider"] == "remote"
+
+
+async def test_a_site_reader_goes_first_for_its_urls_and_is_asked_for_no_other(install_plugin):
+    declared = "local=True, url_patterns=['a[.]test/[0-9]+'], disabled_with=['renderer']"
+    install_plugin("site", READER.format(name="site", declared=declared))
+    assert (await read("12", fetch_provider_order="plain"))["pages"][0]["provider"] == "site"
+    assert (await read("12", {"provider": "plain"}))["pages"][0]["provider"] == "plain"
+    other = await read("12/files")
+    assert (other["pages"][0]["provider"], other["notes"]) == ("plain", [])
+    assert "does not read this URL" in (await read("x", {"provider": "site"}))["failures"][0]["message"]
+    assert (await read("12", disable="direct,renderer"))["pages"][0]["provider"] == "plain"
 
 
 @in_virtual_time

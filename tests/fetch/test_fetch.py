@@ -1,4 +1,4 @@
-"""The fallback chain, real text, privacy and passages."""
+"""The fallback chain, real text and passages."""
 
 import gzip
 
@@ -9,15 +9,6 @@ from tests.harness import serving
 
 URL, OTHER = "https://a.test/page", "https://b.test/page"
 ARTICLE = "High water is at six, and the harbour dries two hours either side of low water."
-LOCAL = """
-    @hookimpl
-    def provider():
-        return Provider(name="local", local=True)
-
-    @hookimpl
-    async def fetch(request):
-        return FetchResponse(content=f"Read here, with {request.private_hosts}")
-"""
 WALLS = [
     "Just a moment...\n\nEnable JavaScript and cookies to continue",
     "a.test\n\nVerify you are human by completing the action below.\n\na.test needs to review the security of your "
@@ -110,36 +101,6 @@ async def test_when_all_text_is_doubtful_the_best_comes_with_a_warning_and_is_no
         assert (await tools.fetch(URL)).data["pages"][0]["content"] == ARTICLE
     assert (read["pages"][0]["content"], read["cost_usd"]) == (WALLS[0], 0.00175)
     assert read["notes"][0].startswith("warning: the text looks like a bot check")
-
-
-@pytest.mark.parametrize(
-    ("url", "why"),
-    [
-        ("https://user:pass@a.test/", "user name or password"),
-        ("https://a.test/?access_token=x", "access_token"),
-        ("https://a.test/#id_token=x", "id_token"),
-        ("https://a.test/f?X-Amz-Signature=x", "X-Amz-Signature"),
-        ("https://a.test/go?to=https%3A%2F%2Fb.test%2F%3Fsig%3Dx", "sig"),
-        *((f"https://a.test/?{name}=x", name) for name in ("q-signature", "x-api-key", "reset_password_token")),
-        (f"https://a.test/?key={'k' * 39}", "key"),
-        *((f"http://{host}/", "public internet") for host in ("wiki", "nas.local", "db.internal", "0x7f.1", "[::1]")),
-        ("https://intranet.example.org:8443/", "SEARCHWEAVE_PRIVATE_HOSTS"),
-    ],
-)
-async def test_a_private_url_goes_only_to_a_local_reader(exa, install_plugin, url, why):
-    async with serving(private_hosts="Intranet.example.org") as tools:
-        refusal = await tools.fetch(url, provider="exa")
-    assert refusal.is_error
-    assert why in refusal.text.partition("not sent to a remote service")[2]
-    install_plugin("local", LOCAL)
-    async with serving(private_hosts="Intranet.example.org") as tools:
-        assert "Read here, with ['intranet.example.org']" in (await tools.fetch(url)).text
-    assert not exa.requests
-
-
-async def test_an_ordinary_parameter_is_not_taken_for_a_secret(exa):
-    async with serving() as tools:
-        assert not (await tools.fetch("https://a.test/?key=name&code=en&page_token=2&author=x")).is_error
 
 
 async def test_a_reply_over_32_mib_is_cut_off_as_a_failure(exa):

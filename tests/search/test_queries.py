@@ -8,6 +8,7 @@ import pytest
 from searchweave import Filters, Hit
 from searchweave.app.application import App
 from searchweave.app.installation import Installation
+from searchweave.calls.caller import Caller
 from searchweave.contract.errors import UsageError, did_you_mean
 from searchweave.contract.locales import parse_locale
 from searchweave.search.dates import parse_period
@@ -118,8 +119,8 @@ async def test_these_are_refused_before_anything_is_spent(exa, arguments, messag
 
 async def test_the_privacy_check_is_below_every_entrance(exa):
     async with App(Installation.load(exa.environment | {"SEARCHWEAVE_STORE": "memory"})) as app:
-        with pytest.raises(UsageError, match="must not be sent"):
-            await app.search(Search(["why does https://a.test/?token=abc fail"]))
+        with pytest.raises(UsageError, match="not sent to a remote"):
+            await app.search(Search(["why does https://a.test/?token=abc fail"]), Caller())
     assert not exa.requests
 
 

@@ -5,20 +5,24 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from importlib import import_module
 from typing import Self
 from urllib.request import getproxies
 
 from searchweave.app.installation import Installation
 from searchweave.app.status import Standing, Status, budgets_of, report
 from searchweave.calls.cache import AnswerCache
-from searchweave.calls.caller import Progress, no_progress
+from searchweave.calls.caller import Caller
 from searchweave.calls.dispatcher import Dispatcher
 from searchweave.calls.runner import HookRunner
-from searchweave.fetch.run import Fetch, FetchOutcome, run_fetch
+from searchweave.contract.models import Estimate, Filters, Hit, SearchRequest, SearchResponse
+from searchweave.fetch.run import Fetch, Fetcher, FetchOutcome
 from searchweave.net.proxies import Proxies
 from searchweave.pages.cursors import Cursors
+from searchweave.privacy.check import Privacy
+from searchweave.privacy.own_secrets import own_secrets
 from searchweave.search.query import Search
-from searchweave.search.run import SearchOutcome, run_search
+from searchweave.search.run import Searcher, SearchOutcome
 from searchweave.store.backend import StoreError
 from searchweave.store.ledger import Ledger
 from searchweave.store.store import Store
@@ -41,6 +45,9 @@ class App:
             Ledger(self.store, budgets_of(installation), now),
         )
         self.dispatcher = Dispatcher(runner, cache, ledger, self.store, settings, now)
+        self._privacy = Privacy(settings.private_hosts, own_secrets(installation.config, installation.redactor.secrets))
+        self._searcher = Searcher(installation.registry, self.dispatcher, self._privacy)
+        self._fetcher = Fetcher(installation.registry, self.dispatcher, self._privacy, self.cursors)
 
     async def __aenter__(self) -> Self:
         self._sweeper = asyncio.create_task(self.store.keep_swept())
@@ -50,15 +57,26 @@ class App:
         self._sweeper.cancel()
         await self.dispatcher.close()
         await self.store.close()
+        self._fetcher.close()
+        self._privacy.close()
 
     def now(self) -> datetime:
         return datetime.fromtimestamp(self._now(), UTC)
 
-    async def search(self, search: Search, progress: Progress = no_progress) -> SearchOutcome:
-        return await run_search(search, self.installation.registry, self.dispatcher, self.now(), progress)
+    async def search(self, search: Search, caller: Caller) -> SearchOutcome:
+        return await self._searcher.run(search, caller, self.now())
 
-    async def fetch(self, fetch: Fetch, progress: Progress = no_progress) -> FetchOutcome:
-        return await run_fetch(fetch, self.installation.registry, self.dispatcher, self.cursors, progress)
+    async def fetch(self, fetch: Fetch, caller: Caller) -> FetchOutcome:
+        return await self._fetcher.run(fetch, caller)
+
+    def warm_up(self) -> None:
+        """Do now what the first call would wait for: imports, TLS roots and validators. It sends nothing."""
+        import_module("searchweave.store.sqlite")
+        for provider in self.installation.registry.usable("search"):
+            self.dispatcher.runner.client(provider)
+        import_module("httpcore")
+        for model in (SearchRequest, SearchResponse, Filters, Hit, Estimate):
+            model.model_rebuild()
 
     async def status(self) -> Status:
         await self.dispatcher.ledger.flush()

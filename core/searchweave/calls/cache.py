@@ -1,7 +1,7 @@
 """Keeping a provider's answer, so that an identical call does not pay again."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from typing import Any
@@ -36,17 +36,26 @@ class AnswerCache:
         request = call.request.model_dump_json(exclude={"fresh", "earlier_failures"})
         return sha256(f"{self._identities[provider]}{request}{_plain(call.options)!r}".encode()).hexdigest()[:32]
 
-    async def recall(self, call: Call[Response], key: str | None = None) -> Outcome[Response] | None:
-        if not self._seconds or call.request.fresh:
-            return None
-        now, wanted = self._now(), key or self.key(call)
-        with suppress(StoreError, ValidationError):
-            answer = self._held.get(wanted) or await self._store.run(lambda backend: backend.recall(wanted, now))
-            if answer and (age := max(now - answer.stored_at, 0)) < self._seconds:
-                parse, body = call.response_type.model_validate_json, answer.body
+    async def recall(self, calls: Sequence[Call[Response]]) -> Outcome[Response] | None:
+        """The newest answer to any of these calls."""
+        wanted = {self.key(call): call for call in calls if self._seconds and not call.request.fresh}
+        now, answers = self._now(), {key: self._held[key] for key in wanted if key in self._held}
+        if stored := wanted.keys() - answers.keys():
+            with suppress(StoreError):
+                answers |= await self._store.run(
+                    lambda backend: {key: answer for key in stored if (answer := backend.recall(key, now))}
+                )
+        newest = max((key for key in wanted if key in answers), key=lambda key: answers[key].stored_at, default=None)
+        if newest and (age := max(now - answers[newest].stored_at, 0)) < self._seconds:
+            parse, body = wanted[newest].response_type.model_validate_json, answers[newest].body
+            with suppress(ValidationError):
                 response = await asyncio.to_thread(parse, body) if len(body) > LARGE_CHARS else parse(body)
-                return Outcome(call.provider.name, response, age_s=age)
+                return Outcome(wanted[newest].provider.name, response, age_s=age)
         return None
+
+    def forget(self, key: str) -> None:
+        """Replaces the answer by one that cannot be recalled."""
+        self.remember(key, "")
 
     def remember(self, key: str, answer_json: str) -> None:
         """This process can recall the answer at once, and others once the writer has flushed."""

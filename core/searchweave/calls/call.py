@@ -66,7 +66,7 @@ class CallPolicy:
     deadline: float
     last_resort: bool = False
     retry_timeouts: bool = True
-    inspect: Callable[[Any], Obstacle | None] = lambda response: None
+    inspect: Callable[[UsableProvider, Any], Obstacle | None] = lambda provider, response: None
     ignore_pauses: bool = False
 
 

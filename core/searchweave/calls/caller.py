@@ -1,7 +1,10 @@
-"""Who asks for a tool call, and on what terms."""
+"""Who asks for a tool call, and on what terms. One `Caller` goes down from the entrance to each request."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+
+from searchweave.calls.call import clock
+from searchweave.config.settings import Settings
 
 Progress = Callable[[str], Awaitable[None]]
 
@@ -12,7 +15,10 @@ async def no_progress(message: str) -> None:
 
 @dataclass(frozen=True)
 class Caller:
-    """`limit` is the most that a reply may hold, in UTF-8 bytes. One `in_shell` is told of flags, not arguments."""
+    """`limit` is the most that a reply may hold, in UTF-8 bytes. One `in_shell` is told of flags, not arguments.
+
+    With `allow_keyless`, keyless providers are asked if no other is set up. `started` is on the event loop's clock.
+    """
 
     as_json: bool = False
     limit: int | None = None
@@ -20,3 +26,9 @@ class Caller:
     timeout_s: float | None = None
     allow_keyless: bool = False
     in_shell: bool = False
+    started: float | None = None
+
+    def deadline(self, default_s: float, settings: Settings) -> float:
+        """When the tool call must end. The owner's setting replaces the default, and the caller may shorten either."""
+        seconds = settings.request_timeout_ms / 1000 if settings.request_timeout_ms else default_s
+        return (clock() if self.started is None else self.started) + min(seconds, self.timeout_s or seconds)

@@ -15,6 +15,7 @@ from searchweave.calls.sharing import SharedCall
 from searchweave.calls.stored_state import StoredState, throttle_key
 from searchweave.calls.throttle import Paused, Throttle
 from searchweave.config.settings import Settings
+from searchweave.contract.models import FetchResponse
 from searchweave.providers.discovery import UsableProvider
 from searchweave.providers.plugin import Capability
 from searchweave.store.ledger import Ledger
@@ -99,7 +100,7 @@ class Dispatcher:
         try:
             if call.defect:
                 return Outcome(call.provider.name, failure=self.runner.redacted(Failure("internal", call.defect)))
-            return await self.cache.recall(call, shared.key) or await self._ask(shared)
+            return await self.cache.recall([call]) or await self._ask(shared)
         finally:
             if self._running.get((shared.key, call.request.fresh)) is shared:
                 del self._running[shared.key, call.request.fresh]
@@ -116,7 +117,10 @@ class Dispatcher:
         if isinstance(answer, Failure):
             return Outcome(name, failure=answer, obstacle=answer.obstacle)
         response, as_json = answer
-        if not (obstacle := shared.policy.inspect(response)):
+        obstacle = shared.policy.inspect(call.provider, response)
+        if isinstance(response, FetchResponse) and response.no_store:
+            self.cache.forget(shared.key)
+        elif not obstacle:
             self.cache.remember(shared.key, as_json)
         unpriced = response.cost_usd is None and call.estimate.cost_usd is None
         return Outcome(name, response, obstacle=obstacle, unpriced=unpriced)

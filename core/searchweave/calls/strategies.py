@@ -1,7 +1,7 @@
 """Asking several providers: all at once, or one at a time. Outcomes come back in the order of the calls."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from searchweave.calls.call import TIMER_RESOLUTION_S, Call, CallPolicy, Outcome, Response, clock
@@ -61,15 +61,12 @@ async def one_by_one(
     policy: CallPolicy,
     suffices: Callable[[Outcome[Response]], bool],
     prepare: Callable[[Call[Response], list[Outcome[Response]]], Call[Response] | None] = lambda call, earlier: call,
-    give_up: "asyncio.Future[str] | None" = None,
+    ask: Callable[[Call[Response], CallPolicy], Awaitable[Outcome[Response]]] | None = None,
 ) -> list[Outcome[Response]]:
-    """Stop at the first outcome that suffices. An answer that is already paid for goes before any request.
+    """Stop at the first outcome that suffices. A paused provider gets its turn after all the others.
 
-    `prepare` may change or drop a call, given the earlier outcomes. A reason set on `give_up` ends the wait.
+    `prepare` may change or drop a call, given the earlier outcomes. `ask` stands in for `Dispatcher.call`.
     """
-    for call in calls if len(calls) > 1 else ():
-        if (kept := await dispatcher.cache.recall(call)) and suffices(kept):
-            return [kept]
     outcomes: dict[Call[Response], Outcome[Response]] = {}
     waiting = [(call, False) for call in calls]
     while waiting:
@@ -79,8 +76,8 @@ async def one_by_one(
         own = replace(policy, last_resort=last_resort)
         if any(prepare(later, list(outcomes.values())) for later, _ in waiting):  # One that hangs must leave time.
             own = replace(own, deadline=(clock() + policy.deadline) / 2, retry_timeouts=False)
-        outcome = outcomes[call] = await _unless_given_up(dispatcher, prepared, own, give_up)
-        if suffices(outcome) or (give_up and give_up.done()):
+        outcome = outcomes[call] = await (ask or dispatcher.call)(prepared, own)
+        if suffices(outcome):
             break
         if outcome.paused and not last_resort:
             waiting.append((call, True))
@@ -89,16 +86,3 @@ async def one_by_one(
             if each.failure:
                 await dispatcher.throttle(call.provider, call.capability).blame(call, each.failure)
     return list(outcomes.values())
-
-
-async def _unless_given_up(
-    dispatcher: Dispatcher, call: Call[Response], policy: CallPolicy, give_up: "asyncio.Future[str] | None"
-) -> Outcome[Response]:
-    if not give_up:
-        return await dispatcher.call(call, policy)
-    task = asyncio.create_task(dispatcher.call(call, policy))
-    try:
-        await asyncio.wait([task, give_up], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
-        return task.result() if task.done() else dispatcher.abandoned(call, give_up.result(), retryable=True)
-    finally:
-        task.cancel()

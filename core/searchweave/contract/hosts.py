@@ -13,7 +13,10 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _ORIGIN = re.compile(r"[^/?#]*//[^/?#]*")
 _NAME = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
-_PRIVATE_SUFFIXES = (".local", ".internal", ".localhost", ".localdomain", ".lan", ".home.arpa", ".corp", ".intranet")
+_PRIVATE_SUFFIXES = (
+    ".local", ".internal", ".localhost", ".localdomain", ".lan", ".home", ".home.arpa", ".corp", ".intranet",
+    ".private", ".svc", ".consul", ".onion",
+)  # fmt: skip
 # IPv4-compatible, IPv4-mapped, SIIT and NAT64 addresses all end in the IPv4 address that they stand for.
 _IPV4_CARRIERS = [IPv6Network(prefix) for prefix in ("::/96", "::ffff:0:0/96", "::ffff:0:0:0/96", "64:ff9b::/96")]
 

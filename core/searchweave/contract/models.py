@@ -267,6 +267,7 @@ class FetchResponse(Structure):
     """The text of one page, uncut. A cost of None means that the estimate stands.
 
     With an `obstacle`, the text is used only if no other reader has better. With `no_store`, it is never reused.
+    `backoff_s` is how long the service asks to be sent no further request.
     """
 
     content: str = ""
@@ -275,6 +276,7 @@ class FetchResponse(Structure):
     cost_usd: Amount | None = None
     obstacle: Obstacle | None = None
     no_store: bool = False
+    backoff_s: Amount | None = None
 
     @property
     def structure(self) -> Structure:

@@ -1,89 +1,106 @@
-"""Reading one page: each provider in turn, until one returns real text."""
+"""Reading one page: each reader in turn, until one returns real text."""
 
 import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from searchweave.calls.call import Call, CallPolicy, Outcome
 from searchweave.calls.dispatcher import Dispatcher
 from searchweave.calls.failures import Failure
 from searchweave.calls.reuse import page_call
 from searchweave.calls.strategies import one_by_one
+from searchweave.contract.errors import Obstacle
 from searchweave.contract.models import FetchResponse
-from searchweave.net.urls import why_private
+from searchweave.fetch.hints import hint_for
 from searchweave.pages.walls import DESCRIPTIONS, detect_wall
+from searchweave.privacy.check import Privacy
 from searchweave.providers.discovery import UsableProvider
 from searchweave.providers.registry import Registry
 
 PageCall = Call[FetchResponse]
-Outcomes = list[Outcome[FetchResponse]]
+Read = Outcome[FetchResponse]
+
+# A sentence or two. From a remote reader, that may be a wall in words that we do not know.
+BRIEF_BYTES = 400
 
 
 @dataclass(frozen=True)
 class PageOutcome:
-    """Every provider's outcome for one URL, of which at most one has a response. `hint` names another to try."""
+    """Every reader's outcome for one URL, of which at most one has a response. `hint` says what else to try."""
 
     url: str
-    outcomes: Outcomes
+    outcomes: list[Read]
     hint: str = ""
 
     @property
-    def source(self) -> Outcome[FetchResponse] | None:
+    def source(self) -> Read | None:
         return next((outcome for outcome in self.outcomes if outcome.response), None)
 
 
 class Chain:
-    """The readers of one fetch. `names` are those that its caller chose, if any."""
+    """The readers of one fetch. `names` are those that its caller chose, if any.
+
+    A reason that is set on `give_up` ends the reads that are still going on.
+    """
 
     def __init__(
-        self, registry: Registry, dispatcher: Dispatcher, names: Sequence[str], fresh: bool, deadline: float
+        self,
+        registry: Registry,
+        dispatcher: Dispatcher,
+        privacy: Privacy,
+        names: Sequence[str],
+        fresh: bool,
+        deadline: float,
     ) -> None:
         self.providers = registry.for_fetch(names)
         self.give_up: asyncio.Future[str] = asyncio.get_running_loop().create_future()
-        self._registry, self._dispatcher, self._names, self._fresh = registry, dispatcher, names, fresh
+        self._registry, self._dispatcher, self._privacy = registry, dispatcher, privacy
+        self._names, self._fresh = names, fresh
         self._is_pinned = any(provider.name in names for provider in self.providers)
-        self._policy = CallPolicy(deadline, inspect=lambda page: page.obstacle or detect_wall(page.content, page.title))
+        self._policy = CallPolicy(deadline, inspect=_obstacle_in)
 
-    async def read(self, url: str, fragments: Sequence[str], needs_links: bool) -> PageOutcome:
-        """Remote readers give no navigation links or PDF pages, so where those are needed the local ones go first."""
-        needs_structure = needs_links or any(re.search(r"(?i)(^|&)page=", fragment) for fragment in fragments)
-        private = why_private("#".join([url, *fragments]), self._registry.settings.private_hosts)
-        allowed = [provider for provider in self.providers if provider.is_local or not private]
-        rounds = [allowed]
-        if needs_structure and not (self._is_pinned or self._registry.settings.fetch_provider_order):
-            rounds = [[each for each in allowed if each.is_local == is_local] for is_local in (True, False)]
-        elif not (private or self._is_pinned) and (kept := await self._left_by_a_search(url)):
+    async def read(self, url: str, fragments: Sequence[str] = (), needs_structure: bool = False) -> PageOutcome:
+        """`needs_structure` asks for what only a local reader gives, such as the links or the whole page."""
+        as_typed = "#".join([url, *fragments])
+        is_private = bool(self._privacy.check_url_as_written(as_typed))
+        needs_structure |= any(re.search(r"(?i)(^|&)page=", fragment) for fragment in fragments)
+        readers = [*([] if self._is_pinned else self._registry.site_readers(url)), *self.providers]
+        if kept := await self._kept_copy(url, readers, only_local=is_private or needs_structure):
             return PageOutcome(url, [kept])
-        outcomes: Outcomes = []
-        for providers in rounds:
-            if not (self.give_up.done() or any(map(_is_real, outcomes))):
-                calls = [self._call(provider, url) for provider in providers]
-                outcomes += await one_by_one(
-                    self._dispatcher, calls, self._policy, _is_real, self._prepare, self.give_up
-                )
+
+        remote = [each for each in readers if not each.is_local]
+        if remote and not is_private:
+            self._privacy.start_look_up(url)
+        calls = [self._call(each, url) for each in readers if each.is_local or not is_private]
+        suffices, ask = partial(_suffices, {each.name for each in remote}), partial(self._ask, as_typed)
+        outcomes = await one_by_one(self._dispatcher, calls, self._policy, suffices, self._prepare, ask)
+        if is_private:
+            outcomes += [await self._ask(as_typed, self._call(each, url), self._policy) for each in remote]
+
         with_text = [each for each in outcomes if each.response and each.response.content.strip()]
         best = max(with_text, key=_merit, default=None)
-        outcomes = [each if each is best else _as_failure(each) for each in outcomes]
-        if private and not best:
-            withheld = Failure("skipped", f"not sent to a remote service: {private}", withheld=True)
-            outcomes[:0] = [Outcome(each.name, failure=withheld) for each in self.providers if each not in allowed]
-        return PageOutcome(url, outcomes, "" if private or (best and _is_real(best)) else self._hint(outcomes))
+        is_withheld = any(each.failure and each.failure.withheld for each in outcomes)
+        if best:
+            outcomes = [each for each in outcomes if not (each.failure and each.failure.withheld)]
+        obstacles = set() if best and _is_real(best) else {each.obstacle for each in outcomes if each.obstacle}
+        hint = hint_for(obstacles, self._registry, self.providers, only_local=is_private or is_withheld)
+        return PageOutcome(url, [each if each is best else _passed_over(each) for each in outcomes], hint)
 
     def _call(self, provider: UsableProvider, url: str) -> PageCall:
         return page_call(provider, url, self._registry.settings.private_hosts, self._fresh)
 
-    async def _left_by_a_search(self, url: str) -> Outcome[FetchResponse] | None:
-        """The page text from a searcher that is not in the chain. The chain recalls its own members' text."""
-        for provider in self._registry.usable("search"):
-            if provider in self.providers:
-                continue
-            if kept := await self._dispatcher.cache.recall(self._call(provider, url)):
-                return kept
-        return None
+    async def _kept_copy(self, url: str, readers: list[UsableProvider], only_local: bool) -> Read | None:
+        """The newest copy that a reader or a search left. Beside a site's own reader, the others' are poorer."""
+        sources = [each for each in readers if each.is_site_reader]
+        if not sources:
+            sources = readers if self._is_pinned else [*readers, *self._registry.usable("search")]
+        calls = [self._call(each, url) for each in sources if each.is_local or not only_local]
+        return await self._dispatcher.cache.recall(calls)
 
-    def _prepare(self, call: PageCall, earlier: Outcomes) -> PageCall | None:
-        """Leave out a reader that is only for obstacles that nobody met, and tell the others what went wrong."""
+    def _prepare(self, call: PageCall, earlier: list[Read]) -> PageCall | None:
+        """Leave out a reader that has nothing to add, and tell the others what went wrong before."""
         declared, met = call.provider.plugin.declaration, {each.obstacle for each in earlier if each.obstacle}
         is_named = declared.name in self._names or (
             declared.name in self._registry.settings.fetch_provider_order and (declared.opt_in or not met)
@@ -92,28 +109,54 @@ class Chain:
             return None
         if not earlier:
             return call
+        # After a brief text, only a free reader is asked for a second opinion.
+        is_free = call.provider.is_local and not call.estimate.cost_usd
+        if self.give_up.done() or (any(map(_is_real, earlier)) and not is_free):
+            return None
         failures = {each.provider: each.obstacle or (each.failure.kind if each.failure else "") for each in earlier}
+        failures = {provider: reason for provider, reason in failures.items() if reason}
         return replace(call, request=call.request.model_copy(update={"earlier_failures": failures}))
 
-    def _hint(self, outcomes: Outcomes) -> str:
-        met = {outcome.obstacle for outcome in outcomes}
-        for provider in self._registry.usable("fetch"):
-            if provider not in self.providers and met.intersection(provider.plugin.declaration.overcomes):
-                return f'provider="{provider.name}" may be able to read it'
-        return ""
+    async def _ask(self, as_typed: str, call: PageCall, policy: CallPolicy) -> Read:
+        """Every request of a fetch starts here, so no order of readers gets round the check on what may leave."""
+        provider = call.provider
+        if not provider.is_local and (private := await self._privacy.check_url(as_typed)):
+            message = f"not sent to a remote service: the URL holds {private}; only a local reader may read it"
+            return Outcome(provider.name, failure=Failure("skipped", message, withheld=True))
+        if provider.is_site_reader and not provider.plugin.declaration.reads(as_typed):
+            return Outcome(provider.name, failure=Failure("rejected", "it does not read this URL; leave provider out"))
+        task = asyncio.create_task(self._dispatcher.call(call, policy))
+        try:
+            await asyncio.wait([task, self.give_up], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
+            if task.done():
+                return task.result()
+            return self._dispatcher.abandoned(call, self.give_up.result(), retryable=True)
+        finally:
+            task.cancel()
 
 
-def _is_real(outcome: Outcome[FetchResponse]) -> bool:
-    return bool(outcome.response) and not outcome.obstacle
+def _obstacle_in(provider: UsableProvider, page: FetchResponse) -> Obstacle | None:
+    """A site's own reader uses its API, which has no walls, though a post there may be titled "Access denied"."""
+    return page.obstacle or (None if provider.is_site_reader else detect_wall(page.content, page.title))
 
 
-def _merit(outcome: Outcome[FetchResponse]) -> tuple[bool, bool, int]:
-    assert outcome.response
-    return not outcome.obstacle, outcome.obstacle != "garbled", len(outcome.response.content)
+def _is_real(read: Read) -> bool:
+    return bool(read.response) and not read.obstacle
 
 
-def _as_failure(outcome: Outcome[FetchResponse]) -> Outcome[FetchResponse]:
-    if not (outcome.response and outcome.obstacle):
-        return outcome
-    failure = Failure("unreadable", f"it returned {DESCRIPTIONS[outcome.obstacle]}")
-    return replace(outcome, response=None, failure=failure)
+def _suffices(remote: set[str], read: Read) -> bool:
+    is_brief = bool(read.response and len(read.response.content[:BRIEF_BYTES].encode()) < BRIEF_BYTES)
+    return _is_real(read) and not (is_brief and read.provider in remote)
+
+
+def _merit(read: Read) -> tuple[bool, bool, int]:
+    assert read.response
+    return not read.obstacle, read.obstacle != "garbled", len(read.response.content)
+
+
+def _passed_over(read: Read) -> Read:
+    """The outcome of a reader whose text, if it gave any, is not the one shown."""
+    if not read.response:
+        return read
+    what = DESCRIPTIONS[read.obstacle] if read.obstacle else "only a sentence or two"
+    return replace(read, response=None, failure=Failure("unreadable", f"it returned {what}", obstacle=read.obstacle))

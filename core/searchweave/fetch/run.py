@@ -3,22 +3,22 @@
 import asyncio
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from searchweave.calls.call import Outcome, clock, deadline_after
-from searchweave.calls.caller import Progress
+from searchweave.calls.call import Outcome, clock
+from searchweave.calls.caller import Caller, Progress
 from searchweave.calls.dispatcher import Dispatcher
 from searchweave.calls.failures import Failure
 from searchweave.calls.notes import provider_notes
 from searchweave.contract.errors import UsageError
 from searchweave.contract.text import duration, one_line
 from searchweave.fetch.chain import Chain, PageOutcome
-from searchweave.net.urls import parse_url, split_fragment
+from searchweave.net.urls import is_another_page, is_file_name, parse_url, split_fragment
 from searchweave.pages.cursors import Cursors
 from searchweave.pages.page import Page
 from searchweave.pages.views import Shown, View, show
 from searchweave.pages.walls import DESCRIPTIONS
+from searchweave.privacy.check import Privacy
 from searchweave.providers.discovery import UsableProvider
 from searchweave.providers.registry import Registry
 
@@ -27,9 +27,6 @@ DEADLINE_S = 45
 STRAGGLER_S = 10
 # A page that arrives just before the deadline has been paid for, so its view gets this long in any case.
 LEAST_VIEW_S = 1
-
-# Apart from the default pool, where name look-ups would queue behind large pages.
-_view_threads = ThreadPoolExecutor(4, thread_name_prefix="views")
 
 
 @dataclass(frozen=True)
@@ -54,52 +51,97 @@ class FetchOutcome:
     providers: list[UsableProvider] = field(default_factory=list)
 
 
-async def run_fetch(
-    fetch: Fetch, registry: Registry, dispatcher: Dispatcher, cursors: Cursors, progress: Progress
-) -> FetchOutcome:
-    deadline = deadline_after(DEADLINE_S, registry.settings, fetch.timeout_s)
-    if fetch.cursor and fetch.view == View():
-        return FetchOutcome([Shown(await cursors.read(fetch.cursor, fetch.max_chars), [])])
-    if fetch.cursor:
-        page, offset = await cursors.read_whole(fetch.cursor)
-        return FetchOutcome([await _shown(page, fetch.view, "", deadline, offset)])
+class Fetcher:
+    def __init__(self, registry: Registry, dispatcher: Dispatcher, privacy: Privacy, cursors: Cursors) -> None:
+        self._registry = registry
+        self._dispatcher = dispatcher
+        self._privacy = privacy
+        self._cursors = cursors
+        # Apart from the default pool, where name look-ups would queue behind large pages.
+        self._view_threads = ThreadPoolExecutor(4, thread_name_prefix="views")
 
-    urls = _distinct(fetch.urls)
-    chain = Chain(registry, dispatcher, fetch.providers, fetch.fresh, deadline)
-    fragments: dict[str, list[str]] = {}  # All fragments of a page share one read.
-    for address, fragment in (split_fragment(url) for url in urls if urls[url]):
-        fragments.setdefault(address, []).append(fragment)
-    needs_links, straggler_s = fetch.view.kind == "links", max(STRAGGLER_S, registry.settings.straggler_ms / 1000)
-    tasks = {url: asyncio.create_task(chain.read(url, fragments[url], needs_links)) for url in fragments}
-    await _wait_for_all(set(tasks.values()), chain.give_up, straggler_s, progress)
-    by_address = {address: task.result() for address, task in tasks.items()}
-    pages = {address: _page(read) for address, read in by_address.items() if read.source}
+    async def run(self, fetch: Fetch, caller: Caller) -> FetchOutcome:
+        deadline = caller.deadline(DEADLINE_S, self._registry.settings)
+        if not fetch.cursor:
+            return await self._read_urls(fetch, caller, deadline)
+        if fetch.view == View():
+            return FetchOutcome([Shown(await self._cursors.read(fetch.cursor, fetch.max_chars), [])])
+        page, offset = await self._cursors.read_whole(fetch.cursor)
+        return FetchOutcome([await self._shown(page, fetch.view, "", deadline, offset)])
 
-    reads, showing = [], []
-    for url, is_valid in urls.items():
-        if not is_valid:
-            reads.append(PageOutcome(url, [Outcome("", failure=Failure("rejected", "not an http or https URL"))]))
-            continue
-        address, fragment = split_fragment(url)
-        reads.append(read := replace(by_address[address], url=url))
-        unpaid = [replace(each, cost_usd=0) for each in read.outcomes]  # Another fragment of the page costs nothing.
-        by_address[address] = replace(read, outcomes=unpaid)
-        if address in pages:
-            showing.append(_shown(replace(pages[address], url=url), fetch.view, fragment, deadline))
-    return FetchOutcome(await asyncio.gather(*showing), reads, chain.providers)
+    def close(self) -> None:
+        self._view_threads.shutdown(wait=False, cancel_futures=True)
+
+    async def _read_urls(self, fetch: Fetch, caller: Caller, deadline: float) -> FetchOutcome:
+        urls = self._distinct(fetch.urls)
+        chain = Chain(self._registry, self._dispatcher, self._privacy, fetch.providers, fetch.fresh, deadline)
+        fragments: dict[str, list[str]] = {}  # All fragments of a page share one read.
+        for address, fragment in (split_fragment(url) for url, fault in urls.items() if not fault):
+            fragments.setdefault(address, []).append(fragment)
+        needs_structure = fetch.view.kind in ("links", "full")
+        tasks = {url: asyncio.create_task(chain.read(url, fragments[url], needs_structure)) for url in fragments}
+        straggler_s = max(STRAGGLER_S, self._registry.settings.straggler_ms / 1000)
+        await _wait_for_all(set(tasks.values()), chain.give_up, straggler_s, caller.progress)
+        by_address = {address: task.result() for address, task in tasks.items()}
+
+        reads, showing = [], []
+        for url, fault in urls.items():
+            if fault:
+                reads.append(PageOutcome(self._privacy.masked(url), [Outcome("", failure=Failure("rejected", fault))]))
+                continue
+            address, fragment = split_fragment(url)
+            read = by_address[address]
+            reads.append(read := replace(read, url=self._privacy.masked(url, only_own=bool(read.source))))
+            # Another fragment of the same page costs nothing.
+            by_address[address] = replace(read, outcomes=[replace(each, cost_usd=0) for each in read.outcomes])
+            if read.source:
+                showing.append(self._shown(self._page(read, url), fetch.view, fragment, deadline))
+        return FetchOutcome(await asyncio.gather(*showing), reads, chain.providers)
+
+    def _distinct(self, typed: Sequence[str]) -> dict[str, str]:
+        """Each URL once, with what is wrong with it. A faulty one fails alone, unless there is no other."""
+        urls = dict(map(_parsed, typed))
+        if all(urls.values()):
+            raise UsageError(f"url: '{one_line(self._privacy.masked(typed[0]), 80)}' is {urls[typed[0]]}")
+        return urls
+
+    def _page(self, read: PageOutcome, asked_url: str) -> Page:
+        source = read.source
+        assert source and source.response
+        response = source.response
+        page = Page(read.url, response.title, source.provider, response.content, structure=response.structure)
+        notes = provider_notes(source)
+        if response.url and is_another_page(response.url, asked_url):
+            page.final_url = self._privacy.masked(response.url, only_own=True)
+            notes.insert(0, f"redirected to {page.final_url}")
+        if source.obstacle:
+            remedy = "no provider gave better" + (f"; {read.hint}" if read.hint else "")
+            wall = DESCRIPTIONS[source.obstacle]
+            notes.insert(0, f"warning: the text looks like {wall}, not the page itself; {remedy}")
+        return replace(page, notes=notes, obstacle=source.obstacle)
+
+    async def _shown(
+        self, page: Page, view: View, fragment: str, deadline: float, cursor_offset: int | None = None
+    ) -> Shown:
+        if view == View() and not fragment:
+            return Shown(page, [])
+        try:
+            async with asyncio.timeout_at(max(deadline, clock() + LEAST_VIEW_S)):
+                return await asyncio.get_running_loop().run_in_executor(
+                    self._view_threads, show, page, view, fragment, cursor_offset
+                )
+        except TimeoutError:
+            return Shown(page, ["the deadline passed while the page was being searched, so it is shown from its start"])
 
 
-def _distinct(typed: Sequence[str]) -> dict[str, bool]:
-    """Each URL once, and whether it is valid. An invalid one fails alone, unless there is no other."""
-    urls = {}
-    for text in typed:
-        url, is_valid = text, False
-        with suppress(ValueError):
-            url, is_valid = parse_url(text), True
-        urls[url] = is_valid
-    if not any(urls.values()):
-        raise UsageError(f"url: '{one_line(typed[0], 80)}' is not an http or https URL")
-    return urls
+def _parsed(typed: str) -> tuple[str, str]:
+    """The URL and no fault, or else the text as typed and what it is instead."""
+    if is_file_name(typed):
+        return typed, "a file's name, and only http and https URLs are read; if it is a site, put https:// before it"
+    try:
+        return parse_url(typed), ""
+    except ValueError:
+        return typed, "not an http or https URL"
 
 
 async def _wait_for_all(
@@ -118,26 +160,3 @@ async def _wait_for_all(
     finally:
         for task in pending:
             task.cancel()
-
-
-def _page(read: PageOutcome) -> Page:
-    source = read.source
-    assert source and source.response
-    response, notes = source.response, provider_notes(source)
-    if source.obstacle:
-        remedy = "no provider gave better" + (f", but {read.hint}" if read.hint else "")
-        notes.insert(0, f"warning: the text looks like {DESCRIPTIONS[source.obstacle]}, not the page itself; {remedy}")
-    page = Page(read.url, response.title, source.provider, response.content, notes)
-    return replace(page, structure=response.structure, obstacle=source.obstacle)
-
-
-async def _shown(page: Page, view: View, fragment: str, deadline: float, cursor_offset: int | None = None) -> Shown:
-    if view == View() and not fragment:
-        return Shown(page, [])
-    try:
-        async with asyncio.timeout_at(max(deadline, clock() + LEAST_VIEW_S)):
-            return await asyncio.get_running_loop().run_in_executor(
-                _view_threads, show, page, view, fragment, cursor_offset
-            )
-    except TimeoutError:
-        return Shown(page, ["the deadline passed while the page was being searched, so it is shown from its start"])

@@ -1,28 +1,24 @@
-"""A URL as typed, and whether a third party may be shown it."""
+"""A URL as typed, and as a provider is sent it."""
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
-from searchweave.config.sources import variable
 from searchweave.contract.hosts import Host
 
-_PARAMETER = re.compile(r"[?&;#]([^=?&;#/]+)=([^?&;#]+)")
-_SECRET_NAME = re.compile(
-    r"(?<!page)(?<!next)(?<!skip)(?<!continuation)token$|(signature|secret|pass(word|wd)|credential|jwt|hmac)$"
-    r"|(api|app|access|secret|auth|subscription)key(id)?$|^(sig|pwd|(temp)?auth|authorization|(j|php)?sess(ion)?id)$"
+# Some of these endings are countries' too, but those that sites use widely, such as .rs and .sh, are left out.
+_FILE_NAME = re.compile(
+    r"(?i)(\.{0,2}|~)/(?!/).*|[a-z]:\\.*|[^/:]+\.(md|txt|rst|pdf|html?|xml|json|ya?ml|toml|csv|docx?|xlsx?|pptx?|py|js|ts)"
 )
-# Often harmless, so these count only with a value that is long enough to be a secret.
-_MAYBE_SECRET = ("key", "code", "sign", "ticket", "rlkey")
-_SECRET_CHARS = 20
+
+
+def is_file_name(text: str) -> bool:
+    """Whether a text with no scheme is more likely a file on this machine than a site."""
+    return bool(_FILE_NAME.fullmatch(_unwrapped(text)))
 
 
 def parse_url(text: str) -> str:
     """An http or https URL, from one with no scheme or with quotes or brackets around it. Else a `ValueError`."""
-    url = text.strip().strip("\ufeff\u200b")
-    while len(url) > 1 and url[0] + url[-1] in ("<>", '""', "''", "``"):
-        url = url[1:-1].strip()
+    url = _unwrapped(text)
     if not re.match(r"[a-zA-Z][\w+.-]*:(?!\d+([/?#]|$))", url):
         url = "https://" + url.removeprefix("//")
     url = re.sub(r"^https?", lambda scheme: scheme[0].lower(), url, flags=re.IGNORECASE).replace(" ", "%20")
@@ -39,30 +35,22 @@ def split_fragment(url: str) -> tuple[str, str]:
     return address, fragment
 
 
-def why_private(url: str, private_hosts: Sequence[str]) -> str | None:
-    """Why this URL must not leave the machine, if it must not."""
-    return _why_secret(url, private_hosts) or (
-        None if Host.of(url).is_public else "its host is not on the public internet"
-    )
+def is_another_page(url: str, other: str) -> bool:
+    """Whether two addresses differ in more than scheme, `www`, a final slash, escapes or fragment."""
+
+    def page(address: str) -> tuple[str, ...]:
+        parts = urlsplit(address)
+        port = "" if parts.port in (None, 80, 443) else str(parts.port)
+        return Host.of(address).name.removeprefix("www."), port, unquote(parts.path).rstrip("/"), unquote(parts.query)
+
+    try:
+        return page(url) != page(other)
+    except ValueError:  # A reader gave something that is no address.
+        return False
 
 
-def why_private_within(text: str, private_hosts: Sequence[str]) -> str | None:
-    """The same for the URLs in a search. A mere local address, such as http://localhost:3000, is no secret there."""
-    for url in re.findall(r"""(?i)https?://[^\s"'<>]+""", text):
-        with suppress(ValueError):
-            if why := _why_secret(url, private_hosts):
-                return why
-    return None
-
-
-def _why_secret(url: str, private_hosts: Sequence[str]) -> str | None:
-    if Host.of(url).is_among(private_hosts):
-        return f"its host is in {variable('private_hosts')}"
-    if "@" in urlsplit(url).netloc:
-        return "the URL holds a user name or password"
-    # Decoded first, since a signed link may be the value of another link's parameter.
-    for name, value in _PARAMETER.findall(unquote(url)):
-        plain = re.sub(r"[-_.$]", "", name.lower())
-        if _SECRET_NAME.search(plain) or (plain in _MAYBE_SECRET and len(value) >= _SECRET_CHARS):
-            return f"the URL holds a credential or signature ({name[:40]})"
-    return None
+def _unwrapped(text: str) -> str:
+    url = text.strip().strip("\ufeff\u200b")
+    while len(url) > 1 and url[0] + url[-1] in ("<>", '""', "''", "``"):
+        url = url[1:-1].strip()
+    return url

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from importlib import metadata
 from typing import Literal
 
+from searchweave.config.settings import Settings
 from searchweave.config.sources import Config, variable
-from searchweave.contract.errors import ConfigError
+from searchweave.contract.errors import ConfigError, ProviderError
 from searchweave.contract.hosts import Host
 from searchweave.contract.models import ProviderSettings
 from searchweave.providers.plugin import BrokenPlugin, Capability, Plugin, describe, register
@@ -37,6 +39,16 @@ class UsableProvider:
     @property
     def is_local(self) -> bool:
         return self.plugin.declaration.local
+
+    @property
+    def is_site_reader(self) -> bool:
+        """Whether it reads only the URLs that it declares."""
+        return bool(self.plugin.declaration.url_patterns)
+
+    @property
+    def visits_sites(self) -> bool:
+        """Whether it talks to any site and to no service of its own, so that a failure says nothing about it."""
+        return self.is_local and not self.is_site_reader
 
 
 @dataclass(frozen=True)
@@ -85,13 +97,19 @@ def provider_extras() -> list[str]:
 
 
 def _load(entry_point: metadata.EntryPoint, config: Config, disabled: Sequence[str]) -> InstalledProvider:
-    off = InstalledProvider(entry_point.name.lower(), entry_point, "disabled", f"it is named in {variable('disable')}")
+    setting = config.find(Settings, "disable")
+    origin = setting.origin if setting else variable("disable")
+    off = InstalledProvider(entry_point.name.lower(), entry_point, "disabled", f"it is named in {origin}")
     if off.name in disabled:
         return off
     try:
         plugin = register(entry_point.load())
         name = plugin.declaration.name
-        return replace(off, name=name) if name in disabled else _configure(entry_point, plugin, config)
+        if name in disabled:
+            return replace(off, name=name)
+        if other := next((each for each in plugin.declaration.disabled_with if each in disabled), None):
+            return replace(off, name=name, reason=f"it is off while {other} is named in {origin}")
+        return _configure(entry_point, plugin, config)
     except ConfigError:
         raise
     except BrokenPlugin as error:
@@ -105,7 +123,10 @@ def _configure(entry_point: metadata.EntryPoint, plugin: Plugin, config: Config)
 
     def remedy(setting: str) -> str:
         origin = config.placeholder(model, setting, name)
-        return f"set {variable(setting, name)}" + (f" ({origin} holds an unexpanded placeholder)" if origin else "")
+        store_it = f"run `searchweave keys set {name}` or " if setting == "api_key" else ""
+        return f"{store_it}set {variable(setting, name)}" + (
+            f" ({origin} holds an unexpanded placeholder)" if origin else ""
+        )
 
     required = [setting for setting, info in model.model_fields.items() if info.is_required()]
     if missing := [setting for setting in required if not config.find(model, setting, name)]:
@@ -115,10 +136,22 @@ def _configure(entry_point: metadata.EntryPoint, plugin: Plugin, config: Config)
     if _has_bad_ip_address(provider.settings.base_url):
         reason = f"{provider.origin('base_url')}: an IP address is four numbers from 0 to 255, with no leading zeros"
         return InstalledProvider(name, entry_point, "broken", reason, plugin)
+    if lack := _what_it_lacks(provider):
+        return InstalledProvider(name, entry_point, "unconfigured", lack, plugin)
     if keyless:
         reason = f"used only when named; {remedy('api_key')} to use it by default"
         return InstalledProvider(name, entry_point, "keyless", reason, plugin, provider)
     return InstalledProvider(name, entry_point, "ready", None, plugin, provider)
+
+
+def _what_it_lacks(provider: UsableProvider) -> str | None:
+    """A status hook raises `ProviderError` if the machine lacks something. `status` shows any other error."""
+    with suppress(Exception, SystemExit):
+        try:
+            list(provider.plugin.hooks.status(settings=provider.settings) or ())
+        except ProviderError as lack:
+            return lack.message
+    return None
 
 
 def _has_bad_ip_address(url: str) -> bool:

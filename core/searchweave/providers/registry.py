@@ -13,6 +13,8 @@ from searchweave.contract.text import one_line
 from searchweave.providers.discovery import InstalledProvider, UsableProvider, provider_extras
 from searchweave.providers.plugin import CHEAPEST, EVERY_PROVIDER, FIRST, Capability
 
+_KEYWORDS = {*EVERY_PROVIDER, CHEAPEST, FIRST}
+
 
 @dataclass(frozen=True)
 class Registry:
@@ -52,15 +54,23 @@ class Registry:
             raise ConfigError(self._nothing_can("fetch"))
         return chain
 
+    def site_readers(self, url: str) -> list[UsableProvider]:
+        """Those that declare this URL, and so go before the chain."""
+        return [
+            each
+            for each in self._unnamed("fetch", self.settings.fetch_provider_order)
+            if each.is_site_reader and each.plugin.declaration.reads(url)
+        ]
+
     def strategy(self, names: Sequence[str]) -> str | None:
         """`cheapest` or `first`, if these names ask for one provider at a time."""
         names = names or self.settings.default_search_provider
-        return next((name for name in (CHEAPEST, FIRST) if name in names and name in self._keywords), None)
+        return next((name for name in (CHEAPEST, FIRST) if name in names), None)
 
     def keyless_fallback(self, topic: Topic | None = None, domains: Sequence[str] = ()) -> list[UsableProvider]:
         """The keyless providers, if no other suits this search and no setting has chosen any."""
         suitable = [each for each in self.usable("search") if _suits(each, topic, domains)]
-        is_unchosen = set(self.settings.default_search_provider) <= self._keywords
+        is_unchosen = set(self.settings.default_search_provider) <= _KEYWORDS
         return suitable if is_unchosen and all(provider.keyless for provider in suitable) else []
 
     def check_fit_to_serve(self) -> None:
@@ -70,18 +80,15 @@ class Registry:
         if not self._chain() and not self._unnamed("search", self.settings.default_search_provider):
             raise ConfigError(self._nothing_can("search"))
 
-    @property
-    def _keywords(self) -> set[str]:
-        """A provider may have been named `first` before that was a keyword."""
-        return {*EVERY_PROVIDER, CHEAPEST, FIRST} - {each.name for each in self.installed if each.plugin}
-
     def _chain(self) -> list[UsableProvider]:
         names = self.settings.fetch_provider_order
         with _blaming("fetch_provider_order"):
             for name in names:
                 self._installed(name)
-        chain = self._unnamed("fetch", names)
-        return sorted(chain, key=lambda each: names.index(each.name) if each.name in names else len(names))
+        chain = [each for each in self._unnamed("fetch", names) if not each.is_site_reader]
+        places = {name: place for place, name in enumerate(names)}
+        # Local readers are free and tell no service, so they go first unless the user set an order.
+        return sorted(chain, key=lambda each: (places.get(each.name, len(names)), not each.is_local))
 
     def _unnamed(self, capability: Capability, named_in_setting: Sequence[str]) -> list[UsableProvider]:
         """Those that a call may use without naming them."""
@@ -92,7 +99,7 @@ class Registry:
         ]
 
     def _named(self, names: Sequence[str], capability: Capability) -> list[UsableProvider]:
-        return [self._provider(name, capability) for name in names if name not in self._keywords]
+        return [self._provider(name, capability) for name in names if name not in _KEYWORDS]
 
     def _provider(self, name: str, capability: Capability) -> UsableProvider:
         each = self._installed(name)
@@ -124,8 +131,6 @@ class Registry:
         names = {each.name for each in self.installed}
         if not candidates and (absent := [f"[{extra}]" for extra in provider_extras() if extra not in names]):
             remedies.append(f"to add a provider, install searchweave with an extra: {', '.join(absent)} or [all]")
-        if any(each.state == "unconfigured" for each in candidates):
-            remedies.append("if a client does not pass variables on, store a key with `searchweave keys set NAME`")
         return f"no provider can {capability}; {'; '.join(remedies)}"
 
 
@@ -137,7 +142,8 @@ def _suits(provider: UsableProvider, topic: Topic | None, domains: Sequence[str]
 
 def _remedy(each: InstalledProvider, setting: str) -> str | None:
     if each.state == "keyless":
-        return f"set {variable('api_key', each.name)}, or {setting}={each.name} to run with no key"
+        key = f"run `searchweave keys set {each.name}` or set {variable('api_key', each.name)}"
+        return f"{key}, or set {setting}={each.name} to run with no key"
     return "it is not asked by default; name it with provider" if each.state == "ready" else each.reason
 
 

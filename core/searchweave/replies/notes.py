@@ -1,7 +1,7 @@
 """The notes at the end of a reply: whatever failed, was left out, or had no effect."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any
 
 from searchweave.calls.call import Outcome
@@ -42,19 +42,21 @@ def search_notes(found: SearchOutcome, asked: Sequence[tuple[int, Result, bool]]
 
 
 def fetch_notes(fetched: FetchOutcome, on_arguments: list[str]) -> list[str]:
-    """A page's own notes come first, since they say how far to trust its text."""
+    """A page's own notes come first, since they say how far to trust its text. Its first names any wall."""
     read = [each.outcomes for each in fetched.reads if each.source] or [[] for _ in fetched.pages]
     by_page = [
         [*page.notes, *(note for outcome in outcomes for note in call_notes(outcome)), *on_view]
         for (page, on_view), outcomes in zip(fetched.pages, read, strict=True)
     ]
-    notes = _numbered(by_page, "page", "pages", mark_shared=len(fetched.reads) > 1)
-    notes.sort(key=lambda note: "warning: " not in note[:200])
+    warnings = {page.notes[0] for page, _ in fetched.pages if page.obstacle}
+    notes = _numbered(by_page, "page", "pages", mark_shared=len(fetched.reads) > 1, first=warnings)
     outcomes = [outcome for each in fetched.reads for outcome in each.outcomes]
     return [*notes, *on_arguments, *_keyless_notes(fetched.providers, outcomes)]
 
 
-def _numbered(lists: list[list[str]], noun: str, plural: str, mark_shared: bool) -> list[str]:
+def _numbered(
+    lists: list[list[str]], noun: str, plural: str, mark_shared: bool, first: Container[str] = ()
+) -> list[str]:
     """Each note once, after the numbers of the lists that have it. One that all have may go without."""
     numbers: dict[str, list[str]] = {}
     for number, notes in enumerate(lists, 1):
@@ -62,7 +64,7 @@ def _numbered(lists: list[list[str]], noun: str, plural: str, mark_shared: bool)
             numbers.setdefault(note, []).append(str(number))
     return [
         f"{plural if len(own) > 1 else noun} {', '.join(own)}: {note}" if mark_shared or len(own) < len(lists) else note
-        for note, own in numbers.items()
+        for note, own in sorted(numbers.items(), key=lambda item: item[0] not in first)
     ]
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from searchweave.calls.call import Call, Outcome
-from searchweave.config.settings import Settings
+from searchweave.calls.caller import Caller
 from searchweave.contract.errors import UsageError
 from searchweave.contract.models import Filters, Hit, SearchRequest, SearchResponse, Topic
-from searchweave.net.urls import why_private_within
+from searchweave.privacy.check import Privacy
 from searchweave.providers.discovery import UsableProvider
 from searchweave.providers.plugin import Options
 from searchweave.providers.registry import Registry
@@ -60,15 +60,17 @@ class Query:
         return self._hits[outcome]
 
 
-def plan_query(text: str, search: Search, registry: Registry, now: datetime) -> Query:
+async def plan_query(
+    text: str, search: Search, caller: Caller, registry: Registry, privacy: Privacy, now: datetime
+) -> Query:
     """A fault in the query itself becomes its refusal. One that every query would share is raised."""
     settings = registry.settings
     try:
-        _refuse_secret("query", text, settings)
+        await refuse_private("query", text, privacy)
         terms, typed, language = read_operators(text, now)
         filters = with_block_list(intersect(search.filters, typed), settings.exclude_domains)
     except UsageError as error:
-        return Query(text, SearchRequest(query=text), refusal=str(error))
+        return Query(privacy.masked(text), SearchRequest(query=""), refusal=str(error))
     locale = search.locale or settings.locale
     if language:
         locale = language if "-" in language else language + (locale or "")[2:]
@@ -82,28 +84,28 @@ def plan_query(text: str, search: Search, registry: Registry, now: datetime) -> 
         locale=locale,
         topic=search.topic,
     )
-    may_be_keyless = search.allow_keyless and not search.providers
+    may_be_keyless = caller.allow_keyless and not search.providers
     keyless = registry.keyless_fallback(search.topic, filters.include_domains) if may_be_keyless else []
     providers = keyless or registry.for_search(search.providers, search.topic, filters.include_domains)
-    calls = [_call(provider, request, search.options.get(provider.name), settings) for provider in providers]
+    calls = [await _call(provider, request, search.options.get(provider.name), privacy) for provider in providers]
     return Query(text, request, calls, bool(keyless), blocked=settings.exclude_domains)
 
 
-def _call(
-    provider: UsableProvider, request: SearchRequest, options: Options | None, settings: Settings
+async def _call(
+    provider: UsableProvider, request: SearchRequest, options: Options | None, privacy: Privacy
 ) -> Call[SearchResponse]:
     given, model, complaint = options or Options({}, provider.plugin.default_options())
     if complaint:
         raise UsageError(complaint)
     for name, value in given.items():
         for item in value if isinstance(value, list) else [value]:
-            _refuse_secret(name, str(item), settings)
+            await refuse_private(name, str(item), privacy)
     # Each gets its own copy, so that a plugin cannot edit the filters that its hits are checked against.
     return Call(
         provider, request.model_copy(update={"filters": Filters(**dict(request.filters))}), SearchResponse, model
     )
 
 
-def _refuse_secret(argument: str, text: str, settings: Settings) -> None:
-    if why := why_private_within(text, settings.private_hosts):
-        raise UsageError(f"{argument}: a URL in it must not be sent to a remote service, as {why}; leave it out")
+async def refuse_private(argument: str, text: str, privacy: Privacy) -> None:
+    if private := await privacy.check_text(text):
+        raise UsageError(f"{argument}: not sent to a remote service: it holds {private}; leave that out")

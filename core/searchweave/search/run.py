@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from searchweave.calls.call import CallPolicy, Outcome, deadline_after
-from searchweave.calls.caller import Progress
+from searchweave.calls.call import CallPolicy, Outcome
+from searchweave.calls.caller import Caller
 from searchweave.calls.dispatcher import Dispatcher
 from searchweave.calls.reuse import keep_for_fetch
 from searchweave.calls.strategies import all_at_once, one_by_one
@@ -15,12 +15,13 @@ from searchweave.config.settings import Settings
 from searchweave.contract.errors import UsageError
 from searchweave.contract.models import SearchResponse
 from searchweave.pages.walls import detect_wall
+from searchweave.privacy.check import Privacy
 from searchweave.providers.discovery import InstalledProvider, UsableProvider
 from searchweave.providers.plugin import CHEAPEST
 from searchweave.providers.registry import Registry
 from searchweave.search.filters import dates_by_page, fits_dates, within_dates
 from searchweave.search.merge import PageText, Result, combine, merge
-from searchweave.search.query import Query, Search, plan_query
+from searchweave.search.query import Query, Search, plan_query, refuse_private
 
 DEADLINE_S = 25
 SLOW_DEADLINE_S = 55
@@ -42,49 +43,61 @@ class SearchOutcome:
     misconfigured: list[InstalledProvider]
 
 
-async def run_search(
-    search: Search, registry: Registry, dispatcher: Dispatcher, now: datetime, progress: Progress
-) -> SearchOutcome:
-    settings = registry.settings
-    queries = [plan_query(text, search, registry, now) for text in search.queries]
-    if all(query.refusal for query in queries):
-        raise UsageError(queries[0].refusal)
-    calls = [call for query in queries for call in query.calls]
-    seconds = SLOW_DEADLINE_S if any(call.estimate.slow for call in calls) else DEADLINE_S
-    policy, strategy = (
-        CallPolicy(deadline_after(seconds, settings, search.timeout_s)),
-        registry.strategy(search.providers),
-    )
+@dataclass(frozen=True)
+class Searcher:
+    registry: Registry
+    dispatcher: Dispatcher
+    privacy: Privacy
 
-    async def ask(query: Query) -> None:
+    async def run(self, search: Search, caller: Caller, now: datetime) -> SearchOutcome:
+        settings = self.registry.settings
+        queries = await self._planned(search, caller, now)
+        calls = [call for query in queries for call in query.calls]
+        seconds = SLOW_DEADLINE_S if any(call.estimate.slow for call in calls) else DEADLINE_S
+        policy = CallPolicy(caller.deadline(seconds, settings))
+        asking = [self._ask(query, self.registry.strategy(search.providers), policy, caller) for query in queries]
+        await (asyncio.gather(*asking) if len(asking) > 1 else asking[0])
+
+        providers = {call.provider.name: call.provider for call in calls}
+        results = combine(list(_merged(queries, settings, self.dispatcher)), settings.merge_dedupe)
+        is_cut = settings.merge_dedupe and settings.merge_order == "rank"
+        count = sum(result.position < search.count for result in results) if is_cut else len(results)
+        if search.need_content:
+            paid_now = {each.provider for query in queries for each in query.outcomes if each.age_s is None}
+            for result in results:
+                result.text = text = _best_text(result)
+                if text and not (text.wall or text.hit.truncated) and text.provider in paid_now:
+                    provider = providers[text.provider]
+                    keep_for_fetch(self.dispatcher.cache, provider, result.url, text.hit, settings.private_hosts)
+        broken = [each for each in self.registry.installed if each.state == "broken" and "search" in each.capabilities]
+        misconfigured = [] if providers.keys() <= set(search.providers) else broken
+        return SearchOutcome(search, now.date(), queries, results, count, list(providers.values()), misconfigured)
+
+    async def _planned(self, search: Search, caller: Caller, now: datetime) -> list[Query]:
+        """A faulty query fails alone, unless there is no other."""
+        for name in ("include_domains", "exclude_domains"):
+            await refuse_private(name, " ".join(getattr(search.filters, name)), self.privacy)
+        queries = [await plan_query(text, search, caller, self.registry, self.privacy, now) for text in search.queries]
+        if all(query.refusal for query in queries):
+            raise UsageError(queries[0].refusal)
+        return queries
+
+    async def _ask(self, query: Query, strategy: str | None, policy: CallPolicy, caller: Caller) -> None:
         def suffices(outcome: Outcome[SearchResponse]) -> bool:
             has_results = any(fits_dates(hit.published, query.request.filters) for hit in query.hits(outcome))
             return bool(outcome.response) if query.is_keyless else has_results
 
         if strategy == CHEAPEST:
             query.calls.sort(key=lambda call: (call.estimate.cost_usd is None, call.estimate.cost_usd or 0))
-        if strategy or query.is_keyless:
-            query.outcomes = await one_by_one(dispatcher, query.calls, policy, suffices)
-        else:
+        if not (strategy or query.is_keyless):
+            straggler_s = self.registry.settings.straggler_ms / 1000
             query.outcomes = await all_at_once(
-                dispatcher, query.calls, policy, settings.straggler_ms / 1000, suffices, progress
+                self.dispatcher, query.calls, policy, straggler_s, suffices, caller.progress
             )
-
-    await (asyncio.gather(*map(ask, queries)) if len(queries) > 1 else ask(queries[0]))
-
-    providers = {call.provider.name: call.provider for call in calls}
-    results = combine(list(_merged(queries, settings, dispatcher)), settings.merge_dedupe)
-    is_cut = settings.merge_dedupe and settings.merge_order == "rank"
-    count = sum(result.position < search.count for result in results) if is_cut else len(results)
-    if search.need_content:
-        paid_now = {each.provider for query in queries for each in query.outcomes if each.age_s is None}
-        for result in results:
-            result.text = text = _best_text(result)
-            if text and not (text.wall or text.hit.truncated) and text.provider in paid_now:
-                keep_for_fetch(dispatcher.cache, providers[text.provider], result.url, text.hit, settings.private_hosts)
-    broken = [each for each in registry.installed if each.state == "broken" and "search" in each.capabilities]
-    misconfigured = [] if providers.keys() <= set(search.providers) else broken
-    return SearchOutcome(search, now.date(), queries, results, count, list(providers.values()), misconfigured)
+        elif (kept := await self.dispatcher.cache.recall(query.calls)) and suffices(kept):
+            query.outcomes = [kept]  # An answer that is already paid for goes before any request.
+        else:
+            query.outcomes = await one_by_one(self.dispatcher, query.calls, policy, suffices)
 
 
 def _merged(queries: list[Query], settings: Settings, dispatcher: Dispatcher) -> Iterator[list[Result]]:

@@ -4,11 +4,13 @@ import asyncio
 import logging
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from searchweave.app.application import App
 from searchweave.arguments.models import FetchArguments, SearchArguments
 from searchweave.arguments.reader import ArgumentReader
+from searchweave.calls.call import clock
 from searchweave.calls.caller import Caller
 from searchweave.calls.sharing import billed
 from searchweave.contract.errors import ExpectedError
@@ -41,7 +43,7 @@ class Toolbox:
         started, reply, outcome = time.monotonic(), None, "cancelled"
         try:
             with billed() as bill:
-                reply = await tool(sent, caller)
+                reply = await tool(sent, replace(caller, started=clock()))
             outcome = "failed" if reply.is_error else "ok"
             return reply
         except ExpectedError as error:
@@ -61,17 +63,13 @@ class Toolbox:
 
     async def _search(self, sent: Mapping[str, Any], caller: Caller) -> Reply:
         arguments, options, notes = self._search_reader.read(sent, self.app.now())
-        found = await self.app.search(
-            arguments.as_search(options, caller.timeout_s, caller.allow_keyless), caller.progress
-        )
+        found = await self.app.search(arguments.as_search(options, caller.timeout_s, caller.allow_keyless), caller)
         return await self._reply(SearchRenderer(found, arguments.snippet_chars, notes), arguments.max_chars, caller)
 
     async def _fetch(self, sent: Mapping[str, Any], caller: Caller) -> Reply:
         arguments, _, notes = self._fetch_reader.read(sent, self.app.now())
         fetch = arguments.as_fetch(caller.limit, caller.timeout_s)
-        return await self._reply(
-            FetchRenderer(await self.app.fetch(fetch, caller.progress), notes), fetch.max_chars, caller
-        )
+        return await self._reply(FetchRenderer(await self.app.fetch(fetch, caller), notes), fetch.max_chars, caller)
 
     async def _status(self, sent: Mapping[str, Any], caller: Caller) -> Reply:
         return status_reply(await self.app.status(), caller.limit, caller.as_json)

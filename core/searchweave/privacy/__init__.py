@@ -1,0 +1,1 @@
+"""The one question before anything leaves: may a remote service see this?"""
