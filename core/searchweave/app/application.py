@@ -2,15 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from importlib import import_module
 from typing import Self
-from urllib.request import getproxies
 
 from searchweave.app.installation import Installation
-from searchweave.app.status import Standing, Status, budgets_of, report
+from searchweave.app.status import Status, StoreSnapshot, report
 from searchweave.calls.cache import AnswerCache
 from searchweave.calls.caller import Caller
 from searchweave.calls.dispatcher import Dispatcher
@@ -35,14 +34,14 @@ class App:
         self.installation = installation
         self._now = now
         self.settings = settings = installation.settings
-        system = _system_proxies(installation.config.environ)
-        self.proxies = Proxies.choose(settings.proxy, [*settings.no_proxy, *settings.private_hosts], system)
+        bypassed = [*settings.no_proxy, *settings.private_hosts]
+        self.proxies = Proxies.from_environment(settings.proxy, bypassed, installation.config.environ)
         self.store = Store(settings.store, now)
         self.cursors = Cursors(self.store, settings, now)
         runner = HookRunner(settings, self.proxies, f"searchweave/{installation.version}", installation.redactor, now)
         cache, ledger = (
             AnswerCache(self.store, settings.reuse_ms / 1000, now),
-            Ledger(self.store, budgets_of(installation), now),
+            Ledger(self.store, installation.budgets, now),
         )
         self.dispatcher = Dispatcher(runner, cache, ledger, self.store, settings, now)
         self._privacy = Privacy(settings.private_hosts, own_secrets(installation.config, installation.redactor.secrets))
@@ -80,14 +79,10 @@ class App:
 
     async def status(self) -> Status:
         await self.dispatcher.ledger.flush()
-        standing = Standing(self.dispatcher.known_states(), [], self._now())
+        snapshot = StoreSnapshot(self.dispatcher.known_states(), [], self._now())
         if not self.store.is_absent:
             with suppress(StoreError):
-                standing = await self.store.run(lambda backend: Standing.read(backend, self.installation, self._now()))
-        return report(self.installation, standing, self.store.trouble)
-
-
-def _system_proxies(environ: Mapping[str, str]) -> dict[str, str]:
-    """The mapping's proxy variables, over those of the process or the system. Lower case wins, as is usual."""
-    named = {name.lower(): environ[name] for name in sorted(environ) if name.lower().endswith("_proxy")}
-    return getproxies() | {name.removesuffix("_proxy"): value for name, value in named.items()}
+                snapshot = await self.store.run(
+                    lambda backend: StoreSnapshot.read(backend, self.installation, self._now())
+                )
+        return report(self.installation, snapshot, self.store.trouble)

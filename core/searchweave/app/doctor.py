@@ -10,7 +10,8 @@ from typing import Any
 from searchweave.app.application import App
 from searchweave.app.installation import Installation
 from searchweave.app.samples import sample_call
-from searchweave.calls.call import Call, CallPolicy, Outcome, clock, deadline_after
+from searchweave.calls.call import Call, CallPolicy, Outcome, clock
+from searchweave.calls.caller import Caller
 from searchweave.config.redaction import without_credentials
 from searchweave.config.settings import Settings
 from searchweave.config.sources import Config, variable
@@ -33,13 +34,16 @@ _REMEDIES = {
 
 
 def planned_calls(installation: Installation) -> list[Call[Any]]:
-    """One for each usable provider. A keyless or opt-in one is called only for what a setting names it for."""
+    """One for each usable provider. A keyless or opt-in one is called only for what a setting names it for.
+
+    A site reader is left out, since we know no URL that it reads.
+    """
     settings, calls = installation.settings, []
     named = {"search": settings.default_search_provider, "fetch": settings.fetch_provider_order}
     for each in installation.registry.installed:
         needs_naming = each.state == "keyless" or (each.plugin and each.plugin.declaration.opt_in)
         wanted = [kind for kind in each.capabilities if not needs_naming or each.name in named[kind]]
-        if each.provider and wanted:
+        if each.provider and wanted and not each.provider.is_site_reader:
             calls.append(sample_call(each.provider, wanted[0], fresh=True))
     return calls
 
@@ -91,14 +95,15 @@ async def examine(installation: Installation, calls: Sequence[Call[Any]]) -> dic
 
 async def _timed(app: App, call: Call[Any]) -> tuple[Outcome[Any], int]:
     started = clock()
-    policy = CallPolicy(deadline_after(DEADLINE_S, app.settings), retry_timeouts=False, ignore_pauses=True)
+    policy = CallPolicy(Caller().deadline(DEADLINE_S, app.settings), retry_timeouts=False, ignore_pauses=True)
     outcome = await app.dispatcher.call(call, policy)
     return outcome, round((clock() - started) * 1000)
 
 
 def _verdict(each: InstalledProvider, outcome: Outcome[Any] | None, config: Config) -> tuple[str, str]:
     if not (outcome and each.provider):
-        return each.state, each.reason or ("not tried, as it is used only when named" if each.provider else "")
+        when = "for its own site" if each.provider and each.provider.is_site_reader else "when named"
+        return each.state, each.reason or (f"not tried, as it is used only {when}" if each.provider else "")
     if not (failure := outcome.failure):
         return "ok", "; ".join(outcome.response.notes if outcome.response else [])
     if failure.kind == "skipped":

@@ -40,7 +40,7 @@ class Status(BaseModel, defer_build=True):
     notes: list[str]
 
 
-class Standing(NamedTuple):
+class StoreSnapshot(NamedTuple):
     """The pauses and the spend of every process on the store."""
 
     states: Mapping[tuple[UsableProvider, Capability], ThrottleState]
@@ -48,7 +48,7 @@ class Standing(NamedTuple):
     now: float
 
     @classmethod
-    def read(cls, backend: Backend, installation: Installation, now: float) -> "Standing":
+    def read(cls, backend: Backend, installation: Installation, now: float) -> "StoreSnapshot":
         states = {
             (each.provider, capability): ThrottleState.load(
                 backend.throttle(throttle_key(each.provider, capability))
@@ -60,22 +60,18 @@ class Standing(NamedTuple):
         return cls(states, backend.usage() if installation.budgets else [], now)
 
 
-def budgets_of(installation: Installation) -> list[Budget]:
-    return installation.budgets
-
-
 def report_from_store(installation: Installation) -> Status:
     """The report without an `App` or an event loop. A store that does not exist is not created."""
-    standing, trouble = Standing({}, [], time.time()), None
+    snapshot, trouble = StoreSnapshot({}, [], time.time()), None
     try:
         if not (store := Store(installation.settings.store, time.time)).is_absent:
-            standing = store.run_once(lambda backend: Standing.read(backend, installation, time.time()))
+            snapshot = store.run_once(lambda backend: StoreSnapshot.read(backend, installation, time.time()))
     except (StoreError, ConfigError) as error:
         trouble = str(error)
-    return report(installation, standing, trouble)
+    return report(installation, snapshot, trouble)
 
 
-def report(installation: Installation, standing: Standing, store_trouble: str | None) -> Status:
+def report(installation: Installation, snapshot: StoreSnapshot, store_trouble: str | None) -> Status:
     registry, redacted = installation.registry, installation.redactor.line
     notes, searchers, readers = installation.warnings(), [], []
     try:
@@ -86,7 +82,7 @@ def report(installation: Installation, standing: Standing, store_trouble: str | 
         searchers = registry.for_search()
     with suppress(ConfigError):
         readers = registry.for_fetch()
-    left_usd = {each: each.left_usd(standing.tallies, utc_day(standing.now)) for each in installation.budgets}
+    left_usd = {each: each.left_usd(snapshot.tallies, utc_day(snapshot.now)) for each in installation.budgets}
     for budget, left in left_usd.items():
         of_which = "" if store_trouble else f", of which {dollars(left)} is left"
         if not isinstance(budget, UnkeptBudget):
@@ -96,8 +92,8 @@ def report(installation: Installation, standing: Standing, store_trouble: str | 
     for each in registry.installed:
         pauses = [
             f"{capability} is {why}"
-            for (provider, capability), state in standing.states.items()
-            if provider is each.provider and (why := state.why_paused(standing.now))
+            for (provider, capability), state in snapshot.states.items()
+            if provider is each.provider and (why := state.why_paused(snapshot.now))
         ]
         pauses += dict.fromkeys(_over_budget(each.provider, left_usd).values())
         package, version = package_of(each.entry_point)

@@ -9,7 +9,6 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel
 
 from searchweave.calls.failures import Failure
-from searchweave.config.settings import Settings
 from searchweave.contract.errors import Obstacle
 from searchweave.contract.models import Estimate, FetchRequest, FetchResponse, SearchRequest, SearchResponse
 from searchweave.providers.discovery import UsableProvider
@@ -86,9 +85,3 @@ class Outcome(Generic[Response]):
 
 def clock() -> float:
     return asyncio.get_running_loop().time()
-
-
-def deadline_after(default_s: float, settings: Settings, timeout_s: float | None = None) -> float:
-    """When a tool call that starts now must end. The owner's setting replaces the default; a caller may shorten it."""
-    seconds = settings.request_timeout_ms / 1000 if settings.request_timeout_ms else default_s
-    return clock() + min(seconds, timeout_s or seconds)
