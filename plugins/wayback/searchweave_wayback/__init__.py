@@ -37,6 +37,8 @@ async def fetch(request: FetchRequest, http: httpx.AsyncClient) -> FetchResponse
     capture = await best_capture(http, request.url)
     response = await convert(capture.url, capture.content_type, capture.body)
     notes = [f"an archived copy from {capture.day}, not the live page: {capture.address}"]
+    url = request.url  # The archive may spell it otherwise, which is no redirect.
     if not capture.is_of(request.url):
-        notes.append(f"the page itself was never captured, only its redirect to {capture.url}")
-    return response.model_copy(update={"notes": [*notes, *response.notes]})
+        url = capture.url
+        notes.append(f"the page itself was never captured, only its redirect to {url}")
+    return response.model_copy(update={"url": url, "notes": [*notes, *response.notes]})

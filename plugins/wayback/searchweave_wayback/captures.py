@@ -1,7 +1,6 @@
 """Finding the capture that best stands for a page."""
 
 import re
-import threading
 from collections import defaultdict, deque
 from datetime import UTC, date, datetime
 from email.utils import parsedate_to_datetime
@@ -19,7 +18,6 @@ DEFAULT_RETRY_AFTER_S = 60
 CAPTURE_PATH = re.compile(r"/web/(\d{1,14})(?:[a-z]{2}_)?/(https?://.+)")
 
 _index_queries = defaultdict[str, deque[float]](lambda: deque(maxlen=INDEX_QUERIES_A_MINUTE))
-_lock = threading.Lock()
 
 
 class Capture(NamedTuple):
@@ -91,17 +89,16 @@ async def _last_success(http: httpx.AsyncClient, url: str) -> tuple[str, str] | 
 
 
 def _count_index_query(archive: str) -> None:
-    """The index has a far lower limit than the captures, for which the core paces requests."""
-    with _lock:
-        sent, now = _index_queries[archive], monotonic()
-        if len(sent) == sent.maxlen and (wait := sent[0] + 60 - now) > 0:
-            limit = f"its index takes {INDEX_QUERIES_A_MINUTE} queries a minute"
-            raise ProviderError("skipped", f"the newest capture is unusable, and {limit}; try in {wait + 1:.0f} s")
-        sent.append(now)
+    """The core paces requests at the rate for captures. The index allows far fewer, so they are counted here."""
+    sent, now = _index_queries[archive], monotonic()
+    if len(sent) == sent.maxlen and (wait := sent[0] + 60 - now) > 0:
+        limit = f"its index takes {INDEX_QUERIES_A_MINUTE} queries a minute"
+        raise ProviderError("skipped", f"the newest capture is unusable, and {limit}; try in {wait + 1:.0f} s")
+    sent.append(now)
 
 
 def _raise_for_status(reply: httpx.Response) -> None:
-    """For the archive's own replies. It has no keys, so a refusal is about the page."""
+    """For a reply that is not a capture. The archive has no keys, so a 401 or 403 is about the page."""
     if reply.status_code == 429:
         if "Retry-After" not in reply.headers:
             raise ProviderError("rate_limit", "HTTP 429: too many requests", retry_after=DEFAULT_RETRY_AFTER_S)
