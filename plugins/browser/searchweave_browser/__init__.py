@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from searchweave import Estimate, FetchRequest, FetchResponse, Provider, ProviderError, ProviderSettings, hookimpl
+from searchweave import Estimate, FetchRequest, FetchResponse, Provider, ProviderSettings, hookimpl
 
 
 class BrowserSettings(ProviderSettings):
@@ -24,10 +24,7 @@ def estimate() -> Estimate:
 def status(settings: BrowserSettings) -> list[str]:
     from searchweave_browser.executable import find_browser
 
-    try:
-        return [f"uses {find_browser(settings.executable)}"]
-    except ProviderError as missing:
-        return [missing.message]
+    return [f"uses {find_browser(settings.executable)}"]
 
 
 @hookimpl

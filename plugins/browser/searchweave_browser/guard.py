@@ -94,19 +94,19 @@ class Guard:
     async def _connect(self, scheme: str, host: Host) -> Connection:
         origin = f"{scheme}://{_bracketed(host.name)}:{host.port}/"
         try:
-            addresses = await checked_addresses(origin, self._private_hosts)
+            addresses = await checked_addresses(origin, self._private_hosts, from_page=True)
         except ProviderError as refusal:
             self.refusals.append(refusal.message)
             raise
-        if proxy := self._proxy_for(origin):
+        if proxy := await asyncio.to_thread(self._proxy_for, origin):
             return await self._connect_through(proxy, host)
-        reason = "the host name does not resolve"
+        reason = ""
         for address in addresses:
             try:
                 return await asyncio.wait_for(asyncio.open_connection(address, host.port), CONNECT_TIMEOUT_S)
             except OSError as error:
-                reason = str(error) or "no answer"
-        raise ProviderError("network", f"network error ({reason})")
+                reason = reason or str(error) or "no answer"
+        raise ProviderError("network", f"network error ({reason or 'the host name does not resolve'})")
 
     async def _connect_through(self, proxy_url: str, host: Host) -> Connection:
         """A proxy does its own resolving, so it is given the name."""

@@ -9,6 +9,7 @@ import tempfile
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from searchweave import ProviderError
@@ -60,8 +61,6 @@ NO_OTHER_WAY_OUT = (
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 )
 
-_turns = threading.BoundedSemaphore(MAX_BROWSERS)  # Not asyncio's, since callers may be on several event loops.
-
 
 @asynccontextmanager
 async def launched(executable: Path, ca_bundle: Path | None) -> AsyncIterator[DevTools]:
@@ -87,14 +86,24 @@ async def launched(executable: Path, ca_bundle: Path | None) -> AsyncIterator[De
             raise ProviderError("unreadable", f"the browser failed ({error})") from None
 
 
+@cache
+def _turns_of(process_id: int) -> threading.BoundedSemaphore:
+    """Not asyncio's semaphore, since callers may be on several event loops.
+
+    A forked child gets a new one, since nothing in it would give back the turns that its parent held.
+    """
+    return threading.BoundedSemaphore(MAX_BROWSERS)
+
+
 @asynccontextmanager
 async def _turn() -> AsyncIterator[None]:
-    while not _turns.acquire(blocking=False):
+    turns = _turns_of(os.getpid())
+    while not turns.acquire(blocking=False):
         await asyncio.sleep(0.05)
     try:
         yield
     finally:
-        _turns.release()
+        turns.release()
 
 
 @asynccontextmanager

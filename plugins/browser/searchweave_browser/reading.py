@@ -23,12 +23,13 @@ async def read(
             raise guard.failure_of(failure.url) or ProviderError("unreadable", str(failure)) from None
     response = await convert(urldefrag(page.url).url, "text/html; charset=utf-8", page.html.encode(errors="replace"))
     notes = []
-    if (host := Host.of(page.url).name) != Host.of(request.url).name:
-        notes.append(f"redirected to {host}")
     if page.still_loading:
         notes.append("it was still loading when it was read, so text may be missing")
     if guard.refusals:
         notes.append(f"a part of the page was {guard.refusals[0]}")
     # The scripts have run, so a short text is all that there is.
     obstacle = None if response.obstacle == "needs_scripts" else response.obstacle
-    return response.model_copy(update={"url": page.url, "notes": [*notes, *response.notes], "obstacle": obstacle})
+    no_store = page.no_store and Host.of(page.url).is_among(request.private_hosts)
+    return response.model_copy(
+        update={"url": page.url, "notes": [*notes, *response.notes], "obstacle": obstacle, "no_store": no_store}
+    )

@@ -13,14 +13,15 @@ if TYPE_CHECKING:
 __all__ = ["checked_addresses", "convert"]
 
 
-async def checked_addresses(url: str, private_hosts: list[str]) -> list[str]:
+async def checked_addresses(url: str, private_hosts: list[str], from_page: bool = False) -> list[str]:
     """The only addresses to connect to for `url`. Raises ProviderError if it must not be read.
 
-    The list is empty if the name does not resolve here, though a proxy may know it.
+    The list is empty if the name does not resolve here, though a proxy may know it. `from_page` says that a
+    redirect or a page gave the URL, not the user. It changes only the advice in a refusal.
     """
     from searchweave_direct import addresses
 
-    return await addresses.checked_addresses(url, private_hosts)
+    return await addresses.checked_addresses(url, private_hosts, from_page)
 
 
 async def convert(url: str, content_type: str, body: bytes) -> FetchResponse:

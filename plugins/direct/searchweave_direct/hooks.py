@@ -1,10 +1,10 @@
-"""The provider's declaration."""
+"""The provider's declaration and hooks."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from searchweave import Estimate, FetchRequest, FetchResponse, Provider, hookimpl
+from searchweave import DownloadRequest, DownloadResponse, Estimate, FetchRequest, FetchResponse, Provider, hookimpl
 
 if TYPE_CHECKING:
     import httpx
@@ -25,3 +25,10 @@ async def fetch(request: FetchRequest, http: httpx.AsyncClient) -> FetchResponse
     from searchweave_direct.reading import read
 
     return await read(request, http)
+
+
+@hookimpl
+async def download(request: DownloadRequest, http: httpx.AsyncClient) -> DownloadResponse:
+    from searchweave_direct import reading
+
+    return await reading.download(request, http)

@@ -7,19 +7,23 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from searchweave import FetchRequest, FetchResponse, FullText, Host, ProviderError
+from searchweave import DownloadRequest, DownloadResponse, FetchRequest, FetchResponse, FullText, ProviderError
 from searchweave_direct.downloads import Session, check_size
 from searchweave_direct.parsers import Document, Download
-from searchweave_direct.workers import parse
+from searchweave_direct.workers import parse, warm_up
 
+MARKDOWN_FIRST = "text/markdown, text/html;q=0.9, application/xhtml+xml;q=0.9, */*;q=0.8"
+HTML_FIRST = "text/html, application/xhtml+xml, */*;q=0.8"
 MAX_REDIRECTS = 5
-# How long a better form of a page may take, before the page itself is used.
+# How long to wait for a page's raw file or Markdown before using the page itself.
 RAW_FILE_TIMEOUT_S = 10
 ALTERNATE_TIMEOUT_S = 4
-# Markdown that is so much shorter than a long page is a summary of it.
+# Markdown with less than this share of a long page's length is only a summary, so the page is used.
 SUMMARY_SHARE = 0.25
 LONG_PAGE_CHARS = 2000
 
+# What a sentence may leave at the end of a URL that is copied from it.
+_PUNCTUATION = ".,;:!?)]。，；：！？）"
 _RAW_FILES = (
     (
         re.compile(r"https?://(?:www\.)?github\.com/([^/]+/[^/]+)/blob/([^?#]+/[^?#]+).*"),
@@ -32,39 +36,90 @@ _RAW_FILES = (
 
 async def read(request: FetchRequest, http: httpx.AsyncClient) -> FetchResponse:
     session = Session(http, request.private_hosts)
-    if source := await _raw_file(session, request.url):
-        return _response(request.url, source, [])
-    url, document = await _follow(session, request.url)
-    if document.alternate and (markdown := await _alternate(session, url, document)):
-        document = document._replace(content=markdown.content, notes=markdown.notes, anchors=None, needs_scripts=False)
-    host = Host.of(url).name
-    return _response(url, document, [] if host == Host.of(request.url).name else [f"redirected to {host}"])
+    try:
+        url, document = await _best_form(session, request.url)
+    except ProviderError as failure:
+        if failure.obstacle != "gone" or not (found := await _without_punctuation(session, request.url)):
+            raise
+        url, document = found
+    return _response(url, document, no_store=session.no_store)
+
+
+async def download(request: DownloadRequest, http: httpx.AsyncClient) -> DownloadResponse:
+    session = Session(http, request.private_hosts)
+    addresses = await session.check(request.url, from_page=request.from_page)
+    if request.parse:
+        warm_up()
+    # A walk needs the page's navigation, which its Markdown form leaves out.
+    reply = await session.get(request.url, addresses, HTML_FIRST)
+    reply = reply.model_copy(update={"no_store": session.no_store})
+    if reply.location or reply.error or not request.parse:
+        return reply
+    try:
+        document = await parse(Download(request.url, reply.content_type, reply.body))
+    except ProviderError as failure:
+        return reply.model_copy(update={"error": failure.message, "obstacle": failure.obstacle})
+    if document.redirect:
+        return reply.model_copy(update={"location": document.redirect})
+    return reply.model_copy(update={"page": _response(request.url, document, no_store=session.no_store)})
 
 
 async def convert(url: str, content_type: str, body: bytes) -> FetchResponse:
     check_size(len(body))
     document = await parse(Download(url, content_type, body))
-    if not document.redirect:
-        return _response(url, document, [])
-    notice = document if document.content else document._replace(content=f"<{document.redirect}>")
-    return _response(url, notice, [f"it redirects to {document.redirect}, which was not followed"])
+    if document.redirect:
+        note = f"it redirects to {document.redirect}, which was not followed"
+        document = document._replace(
+            content=document.content or f"<{document.redirect}>", notes=[note, *document.notes]
+        )
+    return _response(url, document)
+
+
+async def _best_form(session: Session, start: str) -> tuple[str, Document]:
+    """Where the page's redirects end, and its raw file, its own Markdown or else the page itself."""
+    if source := await _raw_file(session, start):
+        return start, source
+    url, page = await _follow(session, start)
+    if page.alternate and (markdown := await _alternate(session, url, page)):
+        page = page._replace(content=markdown.content, notes=markdown.notes, anchors=None, needs_scripts=False)
+    return url, page
+
+
+async def _without_punctuation(session: Session, url: str) -> tuple[str, Document] | None:
+    """The page of a URL that was copied from a sentence together with its full stop or bracket."""
+    trimmed = url
+    while trimmed[-1] in _PUNCTUATION and not (trimmed[-1] == ")" and trimmed.count("(") >= trimmed.count(")")):
+        trimmed = trimmed[:-1]
+    if trimmed == url:
+        return None
+    with suppress(ProviderError):
+        end, document = await _best_form(session, trimmed)
+        note = f'the address was not found with its final "{url[len(trimmed) :]}", so this is {trimmed}'
+        # Trimming is no redirect, and the core would report a changed URL as one.
+        return url if end == trimmed else end, document._replace(notes=[note, *document.notes])
+    return None
 
 
 async def _follow(session: Session, start: str, *, is_source: bool = False) -> tuple[str, Document]:
-    """The document at the end of the redirects, and its URL."""
+    """Where the redirects end, and the document there."""
     url = start
     for hop in range(MAX_REDIRECTS + 1):
         try:
-            addresses = await session.check(url)
+            addresses = await session.check(url, from_page=hop > 0)
         except ProviderError as refusal:
             raise ProviderError(refusal.kind, f"its redirect was {refusal}") if hop else refusal from None
-        found = await session.get(url, addresses)
-        if isinstance(found, str):
-            url = found
+        warm_up()
+        reply = await session.get(url, addresses, MARKDOWN_FIRST)
+        if reply.status == httpx.codes.NOT_ACCEPTABLE:
+            reply = await session.get(url, addresses, "*/*")
+        if reply.error:
+            raise ProviderError("unreadable", reply.error, obstacle=reply.obstacle)
+        if reply.location:
+            url = reply.location
             continue
-        if is_source and "html" in found.content_type:
+        if is_source and "html" in reply.content_type:
             raise ProviderError("unreadable", "a page came in the place of the file")
-        document = await parse(found._replace(is_source=is_source))
+        document = await parse(Download(url, reply.content_type, reply.body, is_source))
         if not document.redirect:
             return url, document
         url = document.redirect
@@ -102,7 +157,7 @@ def _site(url: str) -> str:
     return urlsplit(url).netloc.lower().removeprefix("www.")
 
 
-def _response(url: str, document: Document, notes: list[str]) -> FetchResponse:
+def _response(url: str, document: Document, *, no_store: bool = False) -> FetchResponse:
     full = FullText(
         text=document.full_text,
         anchors=document.full_anchors,
@@ -112,11 +167,12 @@ def _response(url: str, document: Document, notes: list[str]) -> FetchResponse:
     return FetchResponse(
         content=document.content,
         title=document.title,
-        notes=[*notes, *document.notes],
+        notes=list(document.notes),
         url=url,
         anchors=document.anchors,
         links=document.links,
         headings=document.headings,
         full=full if full.text else None,
         obstacle="needs_scripts" if document.needs_scripts else None,
+        no_store=no_store,
     )

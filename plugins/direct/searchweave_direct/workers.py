@@ -8,7 +8,10 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from typing import Any
+
+import psutil  # type: ignore[import-untyped]
 
 from searchweave import ProviderError
 from searchweave_direct.parsers import Document, Download
@@ -25,17 +28,18 @@ INHERITED = ("PATH", "SYSTEMROOT", "PYTHONHOME", "PYTHONDONTWRITEBYTECODE", "LD_
 
 Process = subprocess.Popen[bytes]
 
-# Threads rather than asyncio's pipes, which would tie a warm worker to one event loop.
-_threads = ThreadPoolExecutor(MAX_WORKERS, thread_name_prefix="direct")
-_turns = threading.Semaphore(WARM_WORKERS)
-_warm: list[Process] = []
-_lock = threading.Lock()
+
+def warm_up() -> None:
+    """Start a worker in the background if there is none, so that it loads while a page downloads."""
+    pool = _pool_of(os.getpid())
+    pool.threads.submit(pool.start_first)
 
 
 async def parse(download: Download) -> Document:
     """Cancelling this kills the parser."""
-    job = _Job(download)
-    running = asyncio.get_running_loop().run_in_executor(_threads, job.run)
+    pool = _pool_of(os.getpid())
+    job = _Job(download, pool)
+    running = asyncio.get_running_loop().run_in_executor(pool.threads, job.run)
     try:
         while not (await asyncio.wait([running], timeout=0.05))[0]:
             if job.memory() > MAX_MEMORY_BYTES:
@@ -45,35 +49,74 @@ async def parse(download: Download) -> Document:
         job.abandon()
     answer = running.result()
     if "error" in answer:
-        raise ProviderError("unreadable", answer["error"])
+        raise ProviderError("unreadable", answer["error"], obstacle=answer.get("obstacle"))
     return Document(**answer)
+
+
+class _Pool:
+    """The workers of one process. Its methods block, so they run in `threads`."""
+
+    def __init__(self) -> None:
+        # Threads rather than asyncio's pipes, which would tie a warm worker to one event loop.
+        self.threads = ThreadPoolExecutor(MAX_WORKERS, thread_name_prefix="direct")
+        self.turns = threading.Semaphore(WARM_WORKERS)
+        self._warm: list[Process] = []
+        self._busy = 0
+        self._lock = threading.Lock()
+
+    def start_first(self) -> None:
+        with self._lock:
+            if not (self._warm or self._busy):
+                self._warm.append(_new_worker())
+
+    def take(self) -> Process:
+        with self._lock:
+            while self._warm and self._warm[-1].poll() is not None:
+                _end(self._warm.pop())
+            worker = self._warm.pop() if self._warm else _new_worker()
+            self._busy += 1
+            return worker
+
+    def give_back(self, worker: Process, *, is_reusable: bool) -> None:
+        with self._lock:
+            self._busy -= 1
+            if is_reusable and len(self._warm) < WARM_WORKERS:
+                self._warm.append(worker)
+                return
+        _end(worker)
+
+
+@cache
+def _pool_of(process_id: int) -> _Pool:
+    """A forked child gets a new pool, since it lacks the parent's threads and must not share its workers."""
+    return _Pool()
 
 
 class _Job:
     """One document. `run` blocks in a thread, and the other methods are for the event loop."""
 
-    def __init__(self, download: Download) -> None:
+    def __init__(self, download: Download, pool: _Pool) -> None:
         self._download = download
+        self._pool = pool
         self._worker: Process | None = None
         self._abandoned = False
+        self._lock = threading.Lock()  # Keeps `abandon` from killing a worker that has gone back to the pool.
 
     def run(self) -> dict[str, Any]:
-        has_turn = _turns.acquire(timeout=WARM_WORKER_TIMEOUT_S)
+        has_turn = self._pool.turns.acquire(timeout=WARM_WORKER_TIMEOUT_S)
         try:
-            return {} if self._abandoned else self._run_on(_warm_worker() or _new_worker())
+            return {} if self._abandoned else self._run_on(self._pool.take())
         finally:
             if has_turn:
-                _turns.release()
+                self._pool.turns.release()
 
     def abandon(self) -> None:
-        with _lock:
+        with self._lock:
             self._abandoned = True
             if self._worker:
                 self._worker.kill()
 
     def memory(self) -> int:
-        import psutil  # type: ignore[import-untyped]
-
         with suppress(psutil.Error):
             if worker := self._worker:
                 process = psutil.Process(worker.pid)
@@ -86,29 +129,19 @@ class _Job:
         assert worker.stdin and worker.stdout
         self._worker = worker
         answer: dict[str, Any] = {"error": "it crashed the parser"}
-        reusable = False
+        is_reusable = False
         with suppress(OSError, ValueError):
             if not self._abandoned:
                 pickle.dump(self._download, worker.stdin)
                 worker.stdin.flush()
                 answer = read_answer(worker.stdout)
-                reusable = len(self._download.body) < LARGE_BYTES
-        with _lock:
+                # Even a small picture can leave the worker holding hundreds of megabytes.
+                is_reusable = len(self._download.body) < LARGE_BYTES and self._download.image_page is None
+        with self._lock:
             self._worker = None
-            if reusable and not self._abandoned and len(_warm) < WARM_WORKERS:
-                _warm.append(worker)
-                return answer
-        _end(worker)
+            is_reusable &= not self._abandoned
+        self._pool.give_back(worker, is_reusable=is_reusable)
         return answer
-
-
-def _warm_worker() -> Process | None:
-    with _lock:
-        while _warm:
-            if (worker := _warm.pop()).poll() is None:
-                return worker
-            _end(worker)
-    return None
 
 
 def _new_worker() -> Process:
