@@ -15,6 +15,7 @@ from searchweave_browser import guard, launch
 from standins import Reply
 from standins.environment import closed_url
 from standins.proxy import Proxy
+from tests.harness import serving
 
 TEXT = "High water at Brest is at noon today, and low water follows at six."
 PAGE = f"<body><script>document.body.innerHTML = '<p>{TEXT}</p>'</script>"
@@ -61,9 +62,9 @@ def asked(monkeypatch):
     """The hosts that the guard was asked for. It resolves no name, so none leads off this machine."""
     hosts, check = [], guard.checked_addresses
 
-    async def record(url, private_hosts):
+    async def record(url, private_hosts, from_page=False):
         hosts.append(Host.of(url))
-        return await check(url, private_hosts) if hosts[-1].address else []
+        return await check(url, private_hosts, from_page) if hosts[-1].address else []
 
     monkeypatch.setattr(guard, "checked_addresses", record)
     monkeypatch.setattr("searchweave_browser.reading.checked_addresses", record)
@@ -143,6 +144,25 @@ async def test_a_redirect_to_a_private_address_is_refused(read, site, make_site,
     assert not private.connections
 
 
+async def test_a_public_page_cannot_reach_a_listed_host_even_while_that_is_being_read(
+    site, make_site, browser, installed, asked
+):
+    site.files["/"] = PAGE
+    with make_site() as public, Proxy() as proxy:
+        public.files["/"] = f"{PAGE}<script>fetch('{site.url}/admin', {{ method: 'POST', mode: 'no-cors' }})</script>"
+        urls = [f"http://example.org:{public.port}/", site.url]
+        async with serving(proxy=proxy.url) as tools:
+            lured, named = await asyncio.gather(*(tools.fetch(url, provider="browser") for url in urls))
+    assert TEXT in lured.text and TEXT in named.text
+    assert "a public page may not lead there" in lured.text and "PRIVATE_HOSTS" not in lured.text
+    assert "/admin" not in {request.path for request in site.requests}
+
+
+async def test_a_listed_hosts_no_store_is_passed_on(read, site):
+    site.files["/"] = Reply(PAGE, headers={"Content-Type": "text/html", "Cache-Control": "no-store"})
+    assert (await read()).no_store
+
+
 async def test_a_file_is_not_read(read, site, tmp_path):
     secret = tmp_path / "secret.html"
     secret.write_text("<p>The safe's number</p><script>document.write('the safe')</script>")
@@ -179,7 +199,7 @@ async def test_a_certificate_is_trusted_only_with_the_users_bundle_and_each_sche
         with pytest.raises(ProviderError, match=r"ERR_CERT_AUTHORITY_INVALID.*SEARCHWEAVE_CA_BUNDLE"):
             await read(start, proxy_for=proxy_for)
         response = await read(start, proxy_for=proxy_for, ca_bundle=bundle)
-    assert (response.content, response.notes) == (TEXT, ["redirected to example.org"])
+    assert (response.content, response.url, response.notes) == (TEXT, f"https://example.org:{secure.port}/", [])
     assert (set(for_http.seen), set(for_https.seen)) == ({("http", "example.net")}, {("http", "example.org")})
 
 
@@ -209,7 +229,7 @@ async def test_the_users_proxy_gets_its_login_and_the_name(site, tls, asked, sch
 
 
 async def test_a_proxy_that_is_down_is_not_bypassed(site, monkeypatch):
-    async def loopback(url, private_hosts):
+    async def loopback(url, private_hosts, from_page):
         return ["127.0.0.1"]
 
     monkeypatch.setattr(guard, "checked_addresses", loopback)

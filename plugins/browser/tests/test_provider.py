@@ -37,12 +37,12 @@ async def test_other_pages_start_no_browser(site, installed, monkeypatch, path):
     assert not searches
 
 
-async def test_without_a_browser_it_says_what_to_install_and_is_never_paused(site, no_browser):
+async def test_without_a_browser_it_says_what_to_install_and_is_not_called_ready(site, no_browser):
     site.files["/"] = SHELL
     async with serving() as tools:
         replies = [*[await tools.fetch(site.url) for _ in range(4)], await tools.status()]
     assert all("install Chrome, Chromium or Edge" in reply.text for reply in replies)
-    assert "paused" not in replies[-1].text
+    assert "browser: unconfigured" in replies[-1].text
 
 
 async def test_a_wrong_setting_is_named(installed):

@@ -66,13 +66,13 @@ class _Pool:
 
     def start_first(self) -> None:
         with self._lock:
+            self._drop_dead()
             if not (self._warm or self._busy):
                 self._warm.append(_new_worker())
 
     def take(self) -> Process:
         with self._lock:
-            while self._warm and self._warm[-1].poll() is not None:
-                _end(self._warm.pop())
+            self._drop_dead()
             worker = self._warm.pop() if self._warm else _new_worker()
             self._busy += 1
             return worker
@@ -84,6 +84,10 @@ class _Pool:
                 self._warm.append(worker)
                 return
         _end(worker)
+
+    def _drop_dead(self) -> None:
+        while self._warm and self._warm[-1].poll() is not None:
+            _end(self._warm.pop())
 
 
 @cache

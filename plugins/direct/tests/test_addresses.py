@@ -103,10 +103,26 @@ async def test_five_redirects_are_followed_and_no_more(web):
     assert await web.refusal("https://site.example/0") == "it redirects more than 5 times"
 
 
-async def test_a_redirect_to_another_host_is_noted(web):
+async def test_the_pages_url_is_where_its_redirects_ended(web):
     web.names["other.example"] = [PUBLIC]
     web.redirects = {"/a": "https://other.example/b"}
-    assert (await web.fetch("https://site.example/a")).notes == ["redirected to other.example"]
+    page = await web.fetch("https://site.example/a")
+    assert (page.url, page.notes) == ("https://other.example/b", [])
+
+
+async def test_ipv4_is_tried_first(web):
+    web.names["site.example"] = ["2606:2800::1", PUBLIC, "2606:2800::2"]
+    await web.fetch("https://site.example/")
+    assert web.sent[0].extensions["addresses"] == [PUBLIC, "2606:2800::1", "2606:2800::2"]
+
+
+async def test_the_address_is_checked_again_for_a_kept_connection(site, http, web):
+    site.always, web.names["wiki.example"] = Reply("the page"), ["127.0.0.1"]
+    url = f"http://wiki.example:{site.port}/"
+    await fetch(FetchRequest(url=url, private_hosts=["wiki.example"]), http)
+    with pytest.raises(ProviderError, match="refused"):
+        await fetch(FetchRequest(url=url), http)
+    assert len(site.requests) == 1
 
 
 async def test_a_name_is_resolved_once_and_the_connection_pinned_to_the_answer(web):

@@ -23,14 +23,16 @@ def mock_web(monkeypatch):
     """Fetch from a table of replies, with no socket. Returns the page and the requests."""
     monkeypatch.setattr(socket, "getaddrinfo", lambda name, port, *rest: [(0, 0, 0, "", ("93.184.215.14", port))])
 
-    async def visit(url, replies):
+    async def visit(url, replies, user_agent="searchweave/1"):
         sent = []
 
         def respond(request):
             sent.append(request)
             return replies.get(str(request.url)) or httpx.Response(404)
 
-        async with httpx.AsyncClient(transport=httpx.MockTransport(respond), cookies=None) as http:
+        async with httpx.AsyncClient(
+            transport=httpx.MockTransport(respond), headers={"User-Agent": user_agent}
+        ) as http:
             http.cookies.jar.extract_cookies = lambda *exchange: None  # As in the client that the core lends.
             return await fetch(FetchRequest(url=url), http), sent
 
@@ -49,6 +51,72 @@ async def test_an_encoding_that_names_no_compression_is_ignored(read):
     assert (
         await read("<p>High water is at noon.</p>", **{"Content-Encoding": "UTF-8"})
     ).content == "High water is at noon."
+
+
+async def test_pages_redirects_errors_and_markdown_share_one_connection(site, visit):
+    replies = {
+        "/old": Reply("<p>Moved", 301, {"Location": "/page"}),
+        "/page": Reply("<link rel=alternate type=text/markdown href=page.md><p>Shown", headers=HTML),
+        "/page.md": Reply("Not here", 404),
+    }
+    site.respond = lambda request: replies[request.path]
+    assert [(await visit(path)).content for path in ("/old", "/page")] == ["Shown"] * 2
+    assert (len(site.requests), site.connections) == (5, 1)
+
+
+@pytest.mark.parametrize("pause_s", [0, 600])
+async def test_a_redirect_is_followed_though_its_body_never_ends(site, visit, pause_s):
+    async def endless():
+        while True:
+            yield b"x" * 1000
+            await asyncio.sleep(pause_s)
+
+    site.script += [Reply(endless(), 302, {"Location": "/new"}), Reply("the page")]
+    assert (await visit()).content == "the page"
+
+
+@pytest.mark.parametrize(
+    ("typed", "there"),
+    [
+        ("/tides.html.", "/tides.html"),
+        ("/tides.html),", "/tides.html"),
+        ("/Tide_(sea)).", "/Tide_(sea)"),
+        ("/a。", "/a"),
+    ],
+)
+async def test_a_url_that_took_a_sentences_punctuation_is_read_without_it(site, visit, typed, there):
+    site.respond = lambda request: Reply("the page") if request.path == there else Reply(status=404)
+    page = await visit(typed)
+    assert (page.content, page.url) == ("the page", site.url + typed)
+    assert page.notes == [
+        f'the address was not found with its final "{typed[len(there) :]}", so this is {site.url}{there}'
+    ]
+
+
+async def test_a_url_is_first_tried_as_given_and_keeps_its_own_failure(site, visit):
+    site.script += [Reply("Acme"), Reply(status=404), Reply(status=500), Reply(status=404)]
+    assert (await visit("/Acme_Inc.")).notes == []
+    for path in ("/gone.", "/gone"):
+        with pytest.raises(ProviderError, match="404"):
+            await visit(path)
+    assert [request.path for request in site.requests] == ["/Acme_Inc.", "/gone.", "/gone", "/gone"]
+
+
+@pytest.mark.parametrize(
+    ("host", "status", "user_agent", "is_named"),
+    [
+        ("en.wikipedia.org", 403, "searchweave/1", True),
+        ("commons.wikimedia.org", 429, "searchweave/1", True),
+        ("en.wikipedia.org", 403, "searchweave/1 (ann@example.org)", False),
+        ("en.wikipedia.org", 404, "searchweave/1", False),
+        ("notwikipedia.org", 403, "searchweave/1", False),
+    ],
+)
+async def test_wikipedias_refusal_names_the_setting_for_a_contact(mock_web, host, status, user_agent, is_named):
+    url = f"https://{host}/wiki/Tide"
+    with pytest.raises(ProviderError, match=f"HTTP {status}") as caught:
+        await mock_web(url, {url: httpx.Response(status)}, user_agent)
+    assert ("SEARCHWEAVE_CONTACT" in caught.value.message) == is_named
 
 
 async def test_a_cookie_lasts_for_one_fetch(site, visit):

@@ -1,6 +1,7 @@
 """The PDF library is replaced, for the workers only, by one that does what each "PDF" tells it to."""
 
 import asyncio
+import os
 import subprocess
 import sys
 from contextlib import suppress
@@ -27,14 +28,36 @@ asyncio.run(fetch(FetchRequest(url=sys.argv[1], private_hosts=["127.0.0.1"]), ht
 print("read", flush=True)
 input()
 """
+FORKING_PARENT = """
+import asyncio, os, signal, sys, httpx
+from searchweave import FetchRequest
+from searchweave_direct.hooks import fetch
+def read(path):
+    request = FetchRequest(url=sys.argv[1] + path, private_hosts=["localhost"])
+    print(asyncio.run(fetch(request, httpx.AsyncClient())).content, flush=True)
+read("/before")
+if not os.fork():
+    signal.alarm(30)
+    read("/child")
+    os._exit(0)
+os.wait()
+read("/after")
+"""
+
+
+def workers():
+    found = []
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            found += [child] if "searchweave_direct.parsers" in child.cmdline() else []
+    return found
 
 
 def end_workers():
-    for child in psutil.Process().children():
+    for worker in workers():
         with suppress(psutil.NoSuchProcess):
-            if "searchweave_direct.parsers" in child.cmdline():
-                child.kill()
-                child.wait()
+            worker.kill()
+            worker.wait()
 
 
 @pytest.fixture(autouse=True)
@@ -99,6 +122,23 @@ async def test_fetches_at_the_same_time_each_get_their_own_page(site, visit):
     site.respond = lambda request: Reply(request.path)
     paths = [f"/{number}" for number in range(50)]
     assert [page.content for page in await asyncio.gather(*map(visit, paths))] == paths
+
+
+async def test_one_worker_starts_while_the_first_pages_download_and_then_parses_them(site, visit):
+    async def held_body():
+        await until(workers)
+        yield b"fine"
+
+    site.respond = lambda request: Reply(held_body())
+    assert [(await visit()).content for _ in range(2)] == ["fine"] * 2
+    assert len(workers()) == 1
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")
+def test_a_forked_child_and_its_parent_both_go_on_reading(site):
+    site.respond = lambda request: Reply(request.path)
+    command = [sys.executable, "-c", FORKING_PARENT, f"http://localhost:{site.port}"]
+    assert subprocess.check_output(command, text=True).split() == ["/before", "/child", "/after"]
 
 
 async def test_a_parser_sees_no_key_and_cannot_print(read, monkeypatch, capfd):

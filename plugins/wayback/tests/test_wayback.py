@@ -1,5 +1,6 @@
 import gzip
 
+import brotli
 import httpx
 import pytest
 
@@ -104,7 +105,7 @@ async def test_another_spelling_is_the_same_page(archive, asked, captured):
     archive.capture(captured, OLD, page("Tides"))
     text = (await fetch(asked)).text
     assert "# Tides" in text
-    assert "only its redirect" not in text
+    assert "redirect" not in text
     assert not index_queries(archive)
 
 
@@ -125,6 +126,20 @@ async def test_a_capture_is_read_in_its_own_encoding_despite_a_malformed_header(
     headers = {"Content-Type": "text/html; charset=shift_jis", "Content-Encoding": "", "content-encoding": "gzip"}
     archive.capture(URL, OLD, gzip.compress(page("潮汐表").encode("shift_jis")), headers=headers)
     assert "# 潮汐表" in (await fetch()).text
+
+
+async def test_a_capture_in_brotli_is_read(archive):
+    archive.capture(URL, OLD, brotli.compress(page("Tides").encode()), headers={**HTML, "Content-Encoding": "br"})
+    assert "# Tides" in (await fetch()).text
+
+
+@pytest.mark.parametrize(
+    "body", ["<title>Page not found</title><h1>Page not found</h1>", "<div id=root></div><script src=app.js></script>"]
+)
+async def test_a_captured_error_page_or_shell_does_not_pass_as_the_page(archive, body):
+    archive.capture(URL, OLD, body)
+    reply = await fetch()
+    assert reply.is_error or "not the page itself" in reply.text
 
 
 async def test_pages_that_it_lacks_do_not_pause_it(archive):
