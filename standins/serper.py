@@ -7,6 +7,7 @@ from standins.server import Reply, StandIn
 
 KEY = "serper-stand-in-key-60a7f5"
 SECTIONS = {"/search": "organic", "/news": "news", "/scholar": "organic"}
+AGES = ("1 day ago", "5 mins ago", "6 hours ago")
 FORMATS = {"tbs": "qdr:[hdwmy]", "gl": "[a-z]{2}", "hl": "(?!zh$)[a-z]{2}(-[a-z]{2})?"}
 
 
@@ -47,4 +48,6 @@ def _row(path, position, page):
     row = {"title": page.title, "link": page.url, "snippet": page.sentences[0], "position": position}
     if path == "/scholar":
         return row | {"year": page.day.year, "citedBy": 12}
+    if path == "/news":
+        return row | {"date": AGES[position % len(AGES)]}
     return row | {"date": f"{page.day:%b} {page.day.day}, {page.day.year}"}

@@ -1,6 +1,6 @@
 """A hit keeps a date that names one day, and never gets a guessed one."""
 
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 from hypothesis import given
@@ -28,11 +28,25 @@ def test_a_day_is_read_however_it_is_written(text):
     "text",
     [
         "03/05/2004", "5.3.2004", "04/03/05", "04 Mar 5", "2004", "2004 Mar", "Tue Mar 2004", "Mar 5", "2004 Mar-Apr",
-        "2004 Spring", "2004/13/05", "2004 Feb 30", "3 days ago", "10:00", "13/05/04 1030", "1700000000", "",
+        "2004 Spring", "2004/13/05", "2004 Feb 30", "some days ago", "10:00", "13/05/04 1030", "1700000000", "",
+        "9999 years ago", "vor 3 Tagen",
     ],
 )  # fmt: skip
 def test_nothing_is_guessed_or_filled_in(text):
     assert published(text) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "least_hours", "most_hours"),
+    [
+        ("5 mins ago", 0, 0.1), ("an hour ago", 1, 1), ("30 Hours\xa0ago", 30, 30), ("1 day ago", 24, 24),
+        ("Yesterday", 24, 24), ("2 weeks ago", 336, 336), ("3 months ago", 89 * 24, 92 * 24),
+        ("1 year ago", 365 * 24, 366 * 24),
+    ],
+)  # fmt: skip
+def test_an_english_age_counts_back_from_now(text, least_hours, most_hours):
+    earliest = datetime.now(UTC) - timedelta(hours=most_hours)
+    assert earliest.date() <= published(text) <= (datetime.now(UTC) - timedelta(hours=least_hours)).date()
 
 
 @given(st.dates(date(1900, 1, 1), date(2100, 1, 1)), st.sampled_from(["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y"]))

@@ -8,6 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from standins import Reply
+from standins.serper import Serper
 from tests.harness import serving
 
 PLACES = [
@@ -148,3 +150,18 @@ def test_exactly_the_hits_that_keep_every_filter_are_returned(exa, hits, include
         assert not any(days[url] for url in expected)
     else:
         assert found.urls == expected
+
+
+@pytest.mark.parametrize(
+    ("field", "values", "start", "end", "admitted"),
+    [
+        ("date", ["1 year ago", "3 days ago", "vor 3 Tagen"], "2w", None, [1, 2]),
+        ("year", [2023, 2024, 2025, 2026, None], "2024-12-31", "2025-01-01", [1, 2, 4]),
+    ],
+)
+async def test_an_age_and_a_papers_year_are_filtered_too(field, values, start, end, admitted):
+    with Serper() as serper:
+        serper.always = Reply({"organic": [{"link": f"https://a.test/{n}", field: v} for n, v in enumerate(values)]})
+        async with serving(output="json", **serper.environment) as tools:
+            found = await tools.search("x", start_published_date=start, end_published_date=end)
+    assert found.urls == [f"https://a.test/{n}" for n in admitted]

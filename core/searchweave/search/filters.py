@@ -24,6 +24,14 @@ def fits_dates(day: date | None, filters: Filters) -> bool:
     return not day or (filters.start or date.min) <= day <= (filters.end or date.max)
 
 
+def may_fit_dates(hit: Hit, filters: Filters) -> bool:
+    """Whether the hit's own date, or else some day of the `year` in its extras, could be in the range."""
+    year = hit.extras.get("year")
+    if hit.published or not isinstance(year, int):
+        return fits_dates(hit.published, filters)
+    return (filters.start or date.min).year <= year <= (filters.end or date.max).year
+
+
 def dates_by_page(hits: Iterable[Hit]) -> dict[str, list[date]]:
     dates = defaultdict[str, list[date]](list)
     for hit in hits:
@@ -33,14 +41,14 @@ def dates_by_page(hits: Iterable[Hit]) -> dict[str, list[date]]:
 
 
 def within_dates(hits: list[Hit], filters: Filters, dates: Mapping[str, list[date]]) -> list[Hit]:
-    """A page stays if it has no date or if any of its dates fits, and then it shows one that fits."""
+    """A page stays if any of its dates fits, and then shows one that does. With no date, only its year counts."""
     if not (filters.start or filters.end):
         return hits
     kept = []
     for hit in hits:
         known = dates.get(page_key(hit.url), [])
         fitting = [day for day in known if fits_dates(day, filters)]
-        if fitting or not known:
+        if fitting or (not known and may_fit_dates(hit, filters)):
             kept.append(hit if fits_dates(hit.published, filters) else hit.model_copy(update={"published": fitting[0]}))
     return kept
 
