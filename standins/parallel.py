@@ -39,6 +39,7 @@ class Parallel(StandIn):
         rows = [
             {"url": page.url, "title": page.title, "publish_date": str(page.day), "excerpts": page.sentences}
             for page in pages_about(range(3, 3 + min(advanced.get("max_results", 10), 20)))
+            if _admits(advanced.get("source_policy", {}), page.url, ignores_paths=body.get("mode") == "turbo")
         ]
         return Reply({"search_id": "s1", "warnings": None, "results": rows})
 
@@ -57,6 +58,19 @@ class Parallel(StandIn):
 
 def error(status, message):
     return Reply({"type": "error", "error": {"ref_id": "r1", "message": message}}, status)
+
+
+def _admits(policy, url, ignores_paths):
+    """Exclusions count only when there are no inclusions."""
+    host, _, path = url.partition("://")[2].partition("/")
+
+    def matches(domain):
+        name, _, prefix = domain.partition("/")
+        return f".{host}".endswith(f".{name.lstrip('.')}") and (ignores_paths or path.startswith(prefix))
+
+    if included := policy.get("include_domains"):
+        return any(map(matches, included))
+    return not any(map(matches, policy.get("exclude_domains", [])))
 
 
 def _complaint(body, advanced):

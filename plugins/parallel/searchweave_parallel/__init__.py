@@ -40,7 +40,7 @@ ENTITY = re.compile(r"&#?\w{1,32};")
 class ParallelSettings(ProviderSettings):
     api_key: SecretStr
     base_url: str = "https://api.parallel.ai"
-    mode: Literal["turbo", "fast", "basic", "advanced"] = "turbo"
+    mode: Literal["turbo", "fast", "basic", "advanced"] = "fast"
 
     @field_validator("mode", mode="before")
     @classmethod
@@ -67,8 +67,13 @@ def estimate(request: SearchRequest | FetchRequest, settings: ParallelSettings) 
 @hookimpl
 async def search(request: SearchRequest, settings: ParallelSettings, http: httpx.AsyncClient) -> SearchResponse:
     filters = request.filters
+    if settings.mode == "turbo":  # It ignores a domain's path, so it would exclude the whole site.
+        whole_sites = [domain for domain in filters.exclude_domains if "/" not in domain]
+        filters = filters.model_copy(update={"exclude_domains": whole_sites})
     # When the core has to filter some hits out, ask for all that the price covers.
-    all_sent = not filters.end and not (filters.include_domains and filters.exclude_domains)
+    all_sent = (
+        filters == request.filters and not filters.end and not (filters.include_domains and filters.exclude_domains)
+    )
     advanced = {
         "max_results": min(request.count if all_sent else max(request.count, INCLUDED_RESULTS), MAX_RESULTS),
         "source_policy": _source_policy(filters),

@@ -42,7 +42,7 @@ async def test_a_search_sends_the_terms_twice_in_the_cheapest_mode(service):
     assert service.requests[0].json == {
         "search_queries": ["tides"],
         "objective": "tides",
-        "mode": "turbo",
+        "mode": "fast",
         "advanced_settings": {"max_results": 3, "location": "AT"},
     }
     assert (len(response.hits), response.honoured, response.notes) == (3, ["country"], [])
@@ -107,3 +107,12 @@ async def test_a_page_that_failed_inside_a_200_is_unreadable(service, status, ob
     with pytest.raises(ProviderError, match="http_error") as raised:
         await fetch(service)
     assert (raised.value.kind, raised.value.obstacle) == ("unreadable", obstacle)
+
+
+@pytest.mark.parametrize("mode", ["turbo", "fast"])
+async def test_an_excluded_path_does_not_hide_the_rest_of_its_site(service, mode):
+    first = (await search(service)).hits[0].url
+    request = SearchRequest(query="tides", filters=Filters(exclude_domains=[f"{httpx.URL(first).host}/elsewhere"]))
+    async with httpx.AsyncClient(base_url=service.url) as http:
+        found = await parallel.search(request, parallel.ParallelSettings(api_key=KEY, mode=mode), http)
+    assert found.hits[0].url == first
