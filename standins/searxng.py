@@ -1,6 +1,7 @@
 """A SearXNG instance's JSON API."""
 
 import re
+from urllib.parse import parse_qsl
 
 from standins.corpus import pages_about
 from standins.server import Reply, StandIn
@@ -8,26 +9,38 @@ from standins.server import Reply, StandIn
 ENGINES = ("alpha", "beta")
 CATEGORIES = ("general", "news", "science", "it")
 HTML = {"Content-Type": "text/html; charset=utf-8"}
+FORMATS = {
+    "time_range": "day|week|month|year|None",
+    "timeout_limit": r"\d+(\.\d*)?|None",
+    "language": r"all|auto|[a-z]{2,3}(-\w\w)?",
+}
 COMMAND = re.compile(r"![\w-]+|:[a-z]{2,3}(-\w\w)?|<\d+")
 
 
 class Searxng(StandIn):
-    """`failing` maps an engine to its reason. `formats` and `limiter` are as in settings.yml."""
+    """`failing` maps an engine to its reason. `formats` and `limiter` are as in settings.yml.
 
-    def __init__(self, formats=("html", "json"), limiter=False):
+    `folder` is the path that the instance is served under.
+    """
+
+    def __init__(self, formats=("html", "json"), limiter=False, folder=""):
         super().__init__()
         self.formats = formats
         self.limiter = limiter
+        self.folder = folder
         self.failing = {}
         self.result_count = 12
 
     @property
     def environment(self):
-        return {"SEARXNG_BASE_URL": self.url}
+        return {"SEARXNG_BASE_URL": self.url + self.folder}
 
     def respond(self, request):
-        params = request.params
-        if request.path != "/search":
+        is_form = request.headers.get("content-type", "").startswith("application/x-www-form-urlencoded")
+        params = request.params | dict(parse_qsl(request.body.decode() if is_form else ""))
+        if request.path.rstrip("/") == self.folder and params.get("q"):
+            return Reply("", 308, {"Location": f"{self.folder}/search"})
+        if request.path != f"{self.folder}/search":
             return Reply("<h1>Page not found</h1>", 404, HTML)
         if self.limiter:
             return Reply("Too Many Requests", 429, HTML)
@@ -37,7 +50,7 @@ class Searxng(StandIn):
             return Reply("<h1>Forbidden</h1>", 403, HTML)
         if not params.get("q"):
             return Reply({"error": "No query"}, 400)
-        for name, allowed in (("time_range", "day|week|month|year"), ("language", r"all|auto|[a-z]{2,3}(-\w\w)?")):
+        for name, allowed in FORMATS.items():
             if name in params and not re.fullmatch(allowed, params[name]):
                 return Reply({"error": f"Invalid value {params[name]} for parameter {name}"}, 400)
         words = params["q"].split()

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, Any
 
+from pydantic import field_validator
+
 from searchweave import (
     Estimate,
     Filters,
@@ -36,6 +38,12 @@ class SearxngSettings(ProviderSettings):
     base_url: str
     language: str = "all"
 
+    @field_validator("base_url")
+    @classmethod
+    def _without_a_query(cls, url: str) -> str:
+        """People copy the address from a page of results."""
+        return re.split("[?#]", url)[0].rstrip("/")
+
 
 @hookimpl
 def provider() -> Provider:
@@ -54,8 +62,7 @@ async def search(request: SearchRequest, settings: SearxngSettings, http: httpx.
     params = {"q": query, "format": "json", "language": request.locale or settings.language, **period}
     if request.topic:
         params["categories"] = CATEGORY_BY_TOPIC[request.topic]
-    # SearXNG translates the reasons why its engines failed, so ask for them in English.
-    reply = await http.get("/search", params=params, headers={"Accept-Language": "en"})
+    reply = await _get(params, settings.base_url, http)
     _raise_for_setup(reply)
     body = reply.json()
     answers = list(answer_rows(body))
@@ -70,6 +77,17 @@ async def search(request: SearchRequest, settings: SearxngSettings, http: httpx.
     asked = {"language": request.language, "country": request.country, "topic": request.topic}
     found = SearchResponse.from_rows(rows, to_hit, notes=notes)
     return found.model_copy(update={"honoured": [preference for preference, value in asked.items() if value]})
+
+
+async def _get(params: dict[str, str], base_url: str, http: httpx.AsyncClient) -> httpx.Response:
+    """An address that ends in /search is usually the search page, but may be the folder that holds the instance."""
+    # SearXNG translates the reasons why its engines failed, so ask for them in English.
+    headers = {"Accept-Language": "en"}
+    if base_url.endswith("/search"):
+        reply = await http.get(base_url, params=params, headers=headers)
+        if not (reply.is_redirect or reply.status_code == 404):
+            return reply
+    return await http.get("/search", params=params, headers=headers)
 
 
 def _advice(body: Any, has_period: bool) -> Iterator[str]:

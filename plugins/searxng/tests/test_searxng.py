@@ -10,6 +10,7 @@ from searchweave import Filters, ProviderError, SearchRequest
 from searchweave.testing import check_plugin
 from standins import Reply
 from standins.searxng import Searxng
+from tests.harness import serving
 
 URL = "https://searxng.test"
 ROW = {"url": "https://example.org/tides", "title": "Tides"}
@@ -194,3 +195,22 @@ def test_an_outage_reads_differently_from_no_results_and_is_not_reused(service, 
     assert "alpha (CAPTCHA)" in outage.stdout + outage.stderr
     assert "failed" not in empty.stdout + empty.stderr
     assert len(service.requests) == asked + 1
+
+
+@pytest.mark.parametrize(
+    ("folder", "copied", "requests"),
+    [
+        ("", "/search", 1),
+        ("", "/search/", 1),
+        ("", "/search?q=a/b&language=de#top", 1),
+        ("/searx", "/searx/search", 1),
+        ("/search", "/search/search", 1),
+        ("/search", "/search", 2),
+    ],
+)
+async def test_the_address_may_be_copied_from_the_browser(folder, copied, requests):
+    with Searxng(folder=folder) as service:
+        async with serving(SEARXNG_BASE_URL=service.url.replace("//", "//ann:secret@") + copied) as tools:
+            assert (await tools.search("tides")).text.startswith('8 results for "tides" from searxng')
+    asked = {"q": "tides", "format": "json", "language": "all"}
+    assert [(each.params, "authorization" in each.headers) for each in service.requests] == [(asked, True)] * requests
