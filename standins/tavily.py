@@ -90,6 +90,9 @@ def _fault_in(query):
         "country needs the general topic.": "country" in query and query.get("topic", "general") != "general",
         "Invalid language.": not re.fullmatch("(?!xx)[a-z]{2}|zh-cn", query.get("language", "en")),
         "time_range cannot go with dates.": "time_range" in query and (start or end),
+        "days cannot go with dates.": "days" in query and (start or end),
+        "Invalid include_domains_mode.": query.get("include_domains_mode", "prefer") not in ("restrict", "prefer"),
+        "include_domains_mode needs include_domains.": "include_domains_mode" in query and not included,
         "start_date must be before end_date.": start and end and start >= end,
     }
     return next((fault for fault, found in faults.items() if found), None)
