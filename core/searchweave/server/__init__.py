@@ -1,1 +1,3 @@
 """The MCP server. Nothing outside this package imports the SDK."""
+
+NAME = "searchweave"

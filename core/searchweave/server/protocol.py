@@ -10,6 +10,7 @@ from mcp.server import Server, ServerRequestContext
 from searchweave.calls.caller import Caller
 from searchweave.contract.errors import ExpectedError
 from searchweave.replies.parts import Reply
+from searchweave.server import NAME
 from searchweave.tools.definitions import INSTRUCTIONS
 from searchweave.tools.toolbox import TOOLS, Toolbox, log
 
@@ -49,7 +50,7 @@ def build_server(toolbox: Toolbox) -> Server[Any]:
         return types.CallToolResult(content=[types.TextContent(text=reply.text)], is_error=reply.is_error, **structured)
 
     return Server(
-        "searchweave",
+        NAME,
         version=toolbox.app.installation.version,
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,

@@ -1,17 +1,19 @@
 """Serving over standard input and output, and ending when the client has gone."""
 
 import asyncio
+import gc
 import threading
-from collections.abc import AsyncIterator
-from contextlib import closing, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import Any, BinaryIO, cast
 
-from mcp.server.stdio import stdio_server
 from pydantic_core import from_json
 
+from searchweave.contract.errors import ExpectedError
 from searchweave.server.ending import exit_now, exit_within
-from searchweave.server.protocol import build_server
+from searchweave.server.opening import Opening
 from searchweave.tools.toolbox import Toolbox
 
 # Once input ends, the calls that were accepted get this long. Clients kill a server that lingers for about two seconds.
@@ -22,10 +24,53 @@ HEAD_CHARS = 300
 
 
 async def serve_stdio(toolbox: Toolbox, requests: BinaryIO, replies: BinaryIO) -> None:
-    server, unanswered = build_server(toolbox), _Unanswered()
-    with closing(_Writer(replies, unanswered)) as writer:
-        async with stdio_server(cast(Any, _lines(requests, unanswered)), cast(Any, writer)) as (read, write):
-            await server.run(read, write, server.create_initialization_options())
+    reader, unanswered = _Reader(requests), _Unanswered()
+    with closing(_Writer(replies)) as writer:
+        opening = Opening(toolbox, writer.write)
+        first_lines = await opening.answer(reader.read)
+        with _loading_the_sdk():
+            from mcp.server.stdio import stdio_server
+
+            from searchweave.server.protocol import build_server
+
+            server = build_server(toolbox)
+        reader.is_served.set()
+
+        async def lines() -> AsyncIterator[str]:
+            while line := first_lines.pop(0) if first_lines else await reader.read():
+                unanswered.received(line)
+                yield line
+            await unanswered.wait()
+
+        async def write(line: str) -> None:
+            if not opening.has_sent(line):
+                writer.write(line)
+            unanswered.sent(line)
+
+        async with stdio_server(cast(Any, lines()), cast(Any, _Output(write))) as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+@contextmanager
+def _loading_the_sdk() -> Iterator[None]:
+    gc.disable()  # The import makes many lasting objects, which every later collection would scan.
+    try:
+        yield
+    except ImportError as error:
+        raise ExpectedError(f"the MCP SDK cannot be loaded ({error}); reinstall searchweave") from None
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@dataclass
+class _Output:
+    """The two methods that the SDK calls on its output."""
+
+    write: Callable[[str], Awaitable[None]]
+
+    async def flush(self) -> None:
+        """Each line is flushed as it is written."""
 
 
 class _Unanswered:
@@ -56,39 +101,38 @@ class _Unanswered:
                     await self._changed.wait()
 
 
-async def _lines(source: BinaryIO, unanswered: _Unanswered) -> AsyncIterator[str]:
-    loop, queue = asyncio.get_running_loop(), asyncio.Queue[bytes]()
+class _Reader:
+    """Reads in a thread, since Windows cannot poll a pipe. At the end of input, `read` gives an empty string."""
 
-    def read_lines() -> None:
+    def __init__(self, source: BinaryIO) -> None:
+        self.is_served = threading.Event()
+        self._loop = asyncio.get_running_loop()
+        self._lines = asyncio.Queue[bytes]()
+        threading.Thread(target=self._read_lines, args=[source], daemon=True).start()
+
+    async def read(self) -> str:
+        return (await self._lines.get()).decode("utf-8-sig", "replace")
+
+    def _read_lines(self, source: BinaryIO) -> None:
         with suppress(OSError, RuntimeError):
             for line in source:
-                loop.call_soon_threadsafe(queue.put_nowait, line)
+                self._loop.call_soon_threadsafe(self._lines.put_nowait, line)
         with suppress(RuntimeError):
-            loop.call_soon_threadsafe(queue.put_nowait, b"")
+            self._loop.call_soon_threadsafe(self._lines.put_nowait, b"")
+        self.is_served.wait()  # Loading the SDK must not use up the time that the last calls get.
         exit_within(FINISH_S + CLOSE_S, 0)
-
-    threading.Thread(target=read_lines, daemon=True).start()
-    while data := await queue.get():
-        unanswered.received(line := data.decode("utf-8-sig", "replace"))
-        yield line
-    await unanswered.wait()
 
 
 class _Writer:
     """Writes from a thread, since a client that is slow to read would otherwise stall every call."""
 
-    def __init__(self, sink: BinaryIO, unanswered: _Unanswered) -> None:
-        self._unanswered = unanswered
+    def __init__(self, sink: BinaryIO) -> None:
         self._lines = SimpleQueue[str]()
         self._thread = threading.Thread(target=self._write_lines, args=[sink], daemon=True)
         self._thread.start()
 
-    async def write(self, line: str) -> None:
+    def write(self, line: str) -> None:
         self._lines.put(line)
-        self._unanswered.sent(line)
-
-    async def flush(self) -> None:
-        """Each line is flushed as it is written."""
 
     def close(self) -> None:
         self._lines.put("")
