@@ -70,20 +70,6 @@ async def test_its_store_keeps_every_cursor_and_cent(exa, release, store):
         assert "daily budget" in (await tools.search("one too many")).text
 
 
-async def test_it_can_still_use_a_sqlite_store_that_we_have_used(exa, release):
-    """It ignores an extra table, but an extra column or a higher version would break it."""
-
-    def definitions():
-        with closing(sqlite3.connect(path)) as database:
-            return {*database.execute("SELECT sql FROM sqlite_master"), *database.execute("PRAGMA user_version")}
-
-    path = sqlite_store(release)
-    before = definitions()
-    async with serving(daily_budget_usd=1) as tools:
-        assert (await tools.fetch("https://a.test/", max_chars=9)).cursors
-    assert before <= definitions()
-
-
 def test_its_config_file_opens_whole(release):
     shutil.copy(release / "config.toml", os.environ["SEARCHWEAVE_CONFIG"])
     installation = Installation.load(os.environ)

@@ -1,7 +1,6 @@
 """One suite for both stores, then what is particular to Redis."""
 
 import os
-import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -123,17 +122,6 @@ def test_a_monthly_budget_counts_one_provider_from_the_first_to_the_last_day(sto
     assert store.charge(Charge(DAY, "exa", 11, monthly=30)) == "monthly"
     assert store.charge(Charge(DAY, "exa", 10, daily=59, monthly=30)) == "daily"
     assert store.charge(Charge(DAY, "exa", 10, daily=60, monthly=30)) is None
-
-
-def test_a_reservation_that_the_first_release_left_to_expire_counts_as_spent(store, path, request):
-    if isinstance(store, Redis):
-        request.getfixturevalue("database").zadd("searchweave:1:reservations", {f"{DAY} 70 left": 1})
-    else:
-        store.usage()
-        with closing(sqlite3.connect(path)) as database, database:
-            database.execute("INSERT INTO reservations VALUES ('left', ?, 70, 1)", [DAY])
-    store.sweep(NOON)
-    assert (charge(store, 31), charge(store, 30), charge(store, 100, day="2026-12-26")) == (False, True, True)
 
 
 def test_a_throttle_is_swapped_only_from_what_it_holds(store):

@@ -88,7 +88,7 @@ FAULTS = {
     "read-only": (overwritten(18, b"\3"), "readonly"),
     "not a database": (overwritten(0, b"Dear diary," * 10), "not a database"),
     "corrupt": (overwritten(4096, b"\xff" * 40_000), "malformed"),
-    "newer": (overwritten(60, (2).to_bytes(4)), "newer version of searchweave"),
+    "newer": (overwritten(60, (99).to_bytes(4)), "newer version of searchweave"),
     "foreign": (overwritten(68, b"else"), "other program's database"),
 }
 

@@ -99,10 +99,7 @@ class Backend(Protocol):
         """Add to the spend record. A refund is negative spend, and leaves no figure below zero."""
 
     def charge(self, charge: Charge, tallies: Sequence[Tally] = ()) -> Period | None:
-        """Record the tallies, and then the charge unless it would overrun a budget. Returns that budget's period.
-
-        Release 0.1.0 holds a price as a reservation instead. Those count against the day, even once they expire.
-        """
+        """Record the tallies, and then the charge unless it would overrun a budget. Returns that budget's period."""
 
     def throttle(self, key: str) -> str:
         """The state of a rate limit and pause, or "" if there is none."""

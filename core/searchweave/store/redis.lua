@@ -1,5 +1,5 @@
 -- The store's operations, each atomic because Redis runs one script at a time. ARGV is the prefix of every key, the
--- operation's name, and its arguments. Format 1, which release 0.1.0 may share: add keys, and change none.
+-- operation's name, and its arguments.
 --
 --   text:ID        hash  url, title, provider, total_length, expires_at, leftover, details, structure,
 --                        and chunks under 0, 1, ...
@@ -9,7 +9,6 @@
 --   KIND-sizes     hash  and the bytes of each, with their sum under "#bytes" and a count of uses under "#uses"
 --   tallies        hash  "DAY COLUMN PROVIDER" to a number
 --   spend          hash  DAY to what all providers cost
---   reservations   zset  "DAY AMOUNT ID", by expiry, which only release 0.1.0 writes
 --   throttle:KEY   text  the state of a rate limit and pause, under a digest of whose they are
 --
 -- Only the first two and the last hold text, and they carry Redis's own expiry, so they go with no sweep.
@@ -127,14 +126,7 @@ function operations.charge()
         end
         if spent + amount > monthly then return "monthly" end
     end
-    if daily then
-        local spent = number_at(prefix .. "spend", day)
-        for _, reservation in ipairs(redis.call("ZRANGE", prefix .. "reservations", 0, -1)) do
-            local its_day, its_amount = string.match(reservation, "(%S+) (%d+)")
-            if its_day == day then spent = spent + its_amount end
-        end
-        if spent + amount > daily then return "daily" end
-    end
+    if daily and number_at(prefix .. "spend", day) + amount > daily then return "daily" end
     add(day, "spend", provider, amount)
 end
 

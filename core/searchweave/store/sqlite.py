@@ -113,8 +113,7 @@ class Sqlite:
         with self._lock_timeout(CHARGE_TIMEOUT_S), self._transaction() as db:
             _add(db, tallies)
             today, this_month = db.execute(
-                "SELECT total(spend * (day = :day)) + (SELECT total(amount) FROM reservations WHERE day = :day),"
-                " total(spend * (provider = :provider)) FROM tallies"
+                "SELECT total(spend * (day = :day)), total(spend * (provider = :provider)) FROM tallies"
                 " WHERE day BETWEEN substr(:day, 1, 8) || '01' AND substr(:day, 1, 8) || '31'",
                 charge._asdict(),
             ).fetchone()

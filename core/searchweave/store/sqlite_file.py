@@ -1,6 +1,5 @@
-"""Opening the SQLite file, and leaving alone one that is not ours to change."""
+"""Opening the SQLite file, bringing it to today's format, and leaving alone one that is not ours to change."""
 
-import re
 import sqlite3
 import time
 from contextlib import suppress
@@ -8,21 +7,25 @@ from pathlib import Path
 
 from searchweave.store.backend import STORE_TIMEOUT_S, StoreError
 
-VERSION = 1
+# `migrations/N.sql` takes a store from format N - 1 to N. One that a release has shipped is never edited.
+MIGRATIONS = Path(__file__).with_name("migrations")
+FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"swve")
 
 
 def connect(path: Path | None) -> sqlite3.Connection:
-    """A connection to a store of this version, which is made if the file is new. None is a store in memory."""
+    """A connection to a store of today's format, which is made or migrated if need be. None is a store in memory."""
     if path and not path.exists():
         _make_file(path)
-    db = sqlite3.connect(path or ":memory:", timeout=STORE_TIMEOUT_S, isolation_level=None)
+    db = sqlite3.connect(path or ":memory:", timeout=STORE_TIMEOUT_S, isolation_level=None, check_same_thread=False)
     try:
-        if _is_new(db):
+        if (found := _format_of(db)) == 0:
             if path:
                 path.chmod(0o600)
-            _create(db)
-        _extend(db)
+            db.execute("PRAGMA auto_vacuum = INCREMENTAL")
+            _switch_to_wal(db)
+        if found < FORMAT:
+            _migrate(db)
         for pragma in ("synchronous = NORMAL", "secure_delete = ON", "recursive_triggers = ON", "cache_size = -1024"):
             db.execute(f"PRAGMA {pragma}")
     except BaseException:
@@ -49,35 +52,29 @@ def _make_file(path: Path) -> None:
     path.touch(mode=0o600)
 
 
-def _is_new(db: sqlite3.Connection) -> bool:
+def _format_of(db: sqlite3.Connection) -> int:
+    """0 for an empty file."""
     application, version, tables = db.execute(
         "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
     ).fetchone()
-    if version > VERSION:
+    if version > FORMAT:
         raise StoreError("it was written by a newer version of searchweave")
     if tables and application != APPLICATION_ID:
         raise StoreError("it is some other program's database")
-    return not tables
+    return int(version) if tables else 0
 
 
-def _create(db: sqlite3.Connection) -> None:
-    db.execute("PRAGMA auto_vacuum = INCREMENTAL")
-    _switch_to_wal(db)
+def _migrate(db: sqlite3.Connection) -> None:
+    """In one transaction, so a process that is killed midway changes nothing."""
     with db:
         db.execute("BEGIN IMMEDIATE")
-        if _is_new(db):  # Another process may have been quicker.
-            for statement in Path(__file__).with_name("schema.sql").read_text("utf-8").split(";\n"):
+        # The format is read again under the lock, since another process may have been quicker.
+        for number in range(_format_of(db) + 1, FORMAT + 1):
+            # `executescript` would commit, so a statement ends where a line ends in a semicolon.
+            for statement in (MIGRATIONS / f"{number}.sql").read_text("utf-8").split(";\n"):
                 db.execute(statement)
-            db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            db.execute(f"PRAGMA user_version = {VERSION}")
-
-
-def _extend(db: sqlite3.Connection) -> None:
-    """Add the tables of later releases. A store that has them all is not written to, since it may be locked."""
-    additions = Path(__file__).with_name("additions.sql").read_text("utf-8")
-    present = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
-    if not present.issuperset(re.findall(r"IF NOT EXISTS (\w+)", additions)):
-        db.executescript(f"BEGIN IMMEDIATE; {additions} COMMIT;")
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        db.execute(f"PRAGMA user_version = {FORMAT}")
 
 
 def _switch_to_wal(db: sqlite3.Connection) -> None:

@@ -1,5 +1,4 @@
--- Format 1. Release 0.1.0 may share the file. It ignores an extra table, but an extra column breaks its spend record
--- and a higher user_version locks it out, so new data goes in new tables, in additions.sql.
+-- Saved text, reusable answers and the spend record.
 
 CREATE TABLE texts (
     number INTEGER PRIMARY KEY,
