@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from searchweave.config.redaction import without_credentials
 from searchweave.config.settings import typed_path
@@ -16,8 +16,8 @@ from searchweave.contract.errors import ConfigError
 from searchweave.store.backend import Backend, StoreError
 
 Result = TypeVar("Result")
-Operation = Callable[[Backend], Any]
 
+# How long a store that has failed is left alone.
 REST_S = 5
 SWEEP_EVERY_S = 30
 # Backends give up far sooner; this is for a disk or a name server that never answers.
@@ -31,21 +31,12 @@ class _Fault(NamedTuple):
     at: float
 
 
-class _Job(NamedTuple):
-    operation: Operation
-    done: "asyncio.Future[Any]"
-    known_fault: _Fault | None
-
-
 class Store:
     def __init__(self, setting: str | None, now: Callable[[], float]) -> None:
         self._setting = setting
         self._now = now
         self._redis = _redis_at(setting) if setting and "://" in setting else None
-        self._free_threads = REDIS_THREADS if self._redis else 1
-        self._workers = ThreadPoolExecutor(self._free_threads, thread_name_prefix="store")
-        self._waiting: list[_Job] = []
-        self._running: set[asyncio.Task[None]] = set()
+        self._workers = ThreadPoolExecutor(REDIS_THREADS if self._redis else 1, thread_name_prefix="store")
         self._used = False
         self._fault: _Fault | None = None
 
@@ -78,13 +69,12 @@ class Store:
         if not insist and (trouble := self.trouble):
             raise StoreError(trouble)
         self._used = True
-        done: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        self._waiting.append(_Job(operation, done, self._fault))
-        if self._free_threads:
-            self._free_threads -= 1
-            self._running.add(task := asyncio.create_task(self._run_waiting()))
-            task.add_done_callback(self._running.remove)
-        return await done
+        try:
+            async with asyncio.timeout(HUNG_S):
+                loop = asyncio.get_running_loop()
+                return await loop.run_in_executor(self._workers, self._run_operation, operation, self._fault)
+        except TimeoutError:
+            raise self._mark_unavailable("it does not answer") from None
 
     def run_once(self, operation: Callable[[Backend], Result]) -> Result:
         """On this thread and a connection of its own, for when there is no event loop to rely on."""
@@ -92,7 +82,7 @@ class Store:
             with closing(_redis_at(self._setting or "") if self._redis else self._sqlite()) as backend:
                 return operation(backend)
         except StoreError as error:
-            raise self._rest(str(error)) from error
+            raise self._mark_unavailable(str(error)) from error
 
     async def sweep(self) -> None:
         with suppress(StoreError):
@@ -104,10 +94,9 @@ class Store:
             await self.sweep()
 
     async def close(self) -> None:
+        """Whoever has a write on its way waits for it first, in its own `close`."""
         if self._used:
             await self.sweep()
-            if self._running:  # The last of the spend record may be on its way.
-                await asyncio.wait(self._running, timeout=1)
             closed = asyncio.get_running_loop().run_in_executor(self._workers, lambda: self._backend.close())
             await asyncio.wait([closed], timeout=1)
         self._workers.shutdown(wait=False)
@@ -121,36 +110,19 @@ class Store:
 
         return Sqlite(None if self.location == "memory" else Path(self.location))
 
-    async def _run_waiting(self) -> None:
-        """Operations go to a thread in batches, since the trip costs more than most of them do."""
-        loop = asyncio.get_running_loop()
-        while batch := [job for job in self._waiting if not job.done.cancelled()]:
-            self._waiting = []
-            try:
-                async with asyncio.timeout(HUNG_S):
-                    endings = await loop.run_in_executor(self._workers, list, map(self._ending, batch))
-            except TimeoutError:
-                endings = [self._rest("it does not answer") for _ in batch]
-            for (_, done, _), ending in zip(batch, endings, strict=True):
-                if not done.cancelled():
-                    (done.set_exception if isinstance(ending, Exception) else done.set_result)(ending)
-        self._free_threads += 1
-
-    def _ending(self, job: _Job) -> Any:
-        """In the worker: what the operation returned or raised."""
-        if (fault := self._fault) and fault is not job.known_fault:  # It failed while this job waited its turn.
-            return StoreError(fault.message)
+    def _run_operation(self, operation: Callable[[Backend], Result], known_fault: _Fault | None) -> Result:
+        """Runs in a worker thread. `known_fault` is the store's fault when the operation was queued."""
+        if (fault := self._fault) and fault is not known_fault:  # The store failed meanwhile, so do not wait for it.
+            raise StoreError(fault.message)
         try:
-            result = job.operation(self._backend)
+            result = operation(self._backend)
         except StoreError as error:
-            return self._rest(str(error))
-        except Exception as error:
-            return error
-        if self._fault is job.known_fault:
+            raise self._mark_unavailable(str(error)) from None
+        if self._fault is known_fault:
             self._fault = None
         return result
 
-    def _rest(self, reason: str) -> StoreError:
+    def _mark_unavailable(self, reason: str) -> StoreError:
         self._fault = fault = _Fault(f"the store at {self.location} cannot be used ({reason})", self._now())
         return StoreError(fault.message)
 
