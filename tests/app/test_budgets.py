@@ -119,7 +119,7 @@ def test_a_provider_with_no_price_is_named_under_a_budget(install_plugin):
     )
     assert warnings() == []
     assert warnings(ODD_MONTHLY_BUDGET_USD="1") == [
-        "odd has no known price for search, so ODD_MONTHLY_BUDGET_USD cannot stop it"
+        "odd has no known price for search, which ODD_MONTHLY_BUDGET_USD leaves out"
     ]
 
 

@@ -1,4 +1,4 @@
-"""The pure rules: rates, pauses, Retry-After and the keys of reuse and throttles."""
+"""The pure rules: rates, pauses, blame, Retry-After and the keys of reuse and throttles."""
 
 import os
 from email.utils import formatdate
@@ -11,23 +11,24 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 
 from searchweave.app.installation import Installation
+from searchweave.calls.blame import Blame, blame
 from searchweave.calls.cache import AnswerCache
 from searchweave.calls.call import Call
 from searchweave.calls.failures import Failure, classify
-from searchweave.calls.limits import Rate, ThrottleState
-from searchweave.calls.stored_state import throttle_key
+from searchweave.calls.health import throttle_key
 from searchweave.contract.models import SearchRequest, SearchResponse
+from searchweave.throttle.state import Rate, ThrottleState
 from tests.calls.helpers import most_in_a_second
 from tests.harness import NOON
 
-DOWN = Failure("server", "HTTP 503")
-SLOW = Failure("timeout", "timed out")
+DOWN = "HTTP 503"
+SLOW = "timed out"
 START = ThrottleState(NOON)
 
 
 def after_failures(number, state=START):
     for _ in range(number):
-        state = state.failed(DOWN, False, NOON)
+        state = state.failed(DOWN, NOON)
     return state
 
 
@@ -52,23 +53,42 @@ def test_a_turn_that_is_given_back_is_free_and_a_late_one_is_counted_from_when_i
 
 def test_it_takes_three_failures_in_a_row_to_pause():
     assert after_failures(2).is_open(NOON)
-    assert after_failures(2, after_failures(2).answered(False)).is_open(NOON)
+    assert after_failures(2, after_failures(2).answered(lifts_retry_after=False)).is_open(NOON)
     assert after_failures(3).why_paused(NOON + 1) == "paused for another 29 s after: HTTP 503"
 
 
 def test_only_a_probe_lifts_a_retry_after_and_none_lasts_beyond_a_day():
     told = START.told_to_wait(10**9, "HTTP 429", NOON).told_to_wait(1, "HTTP 429", NOON)
-    assert told.answered(False).why_paused(NOON) == "paused for another 24 h after: HTTP 429"
-    assert told.answered(True).is_open(NOON)
+    assert told.answered(lifts_retry_after=False).why_paused(NOON) == "paused for another 24 h after: HTTP 429"
+    assert told.answered(lifts_retry_after=True).is_open(NOON)
 
 
 def test_timeouts_pause_a_reader_only_on_five_different_sites():
     state = START
     for site in "aaaaaabcd":
-        state = state.timed_out_on(site, SLOW, False, NOON)
+        state = state.timed_out_on(site, SLOW, NOON)
     assert state.is_open(NOON)
-    assert not state.timed_out_on("e", SLOW, False, NOON).is_open(NOON)
-    assert state.answered(False).timed_out_on("e", SLOW, False, NOON).is_open(NOON)
+    assert not state.timed_out_on("e", SLOW, NOON).is_open(NOON)
+    assert state.answered(lifts_retry_after=False).timed_out_on("e", SLOW, NOON).is_open(NOON)
+
+
+@pytest.mark.parametrize(
+    ("failure", "of_a_searcher", "of_a_remote_reader"),
+    [
+        (Failure("skipped", "cancelled"), Blame.NOBODY, Blame.NOBODY),
+        (Failure("timeout", SLOW, ran_out_of_time=True), Blame.NOBODY, Blame.NOBODY),
+        (Failure("rejected", "HTTP 400"), Blame.REQUEST, Blame.REQUEST),
+        (Failure("unreadable", "no such page"), Blame.REQUEST, Blame.REQUEST),
+        (Failure("timeout", SLOW), Blame.PROVIDER, Blame.SITE_OR_PROVIDER),
+        (Failure("timeout", SLOW, connected=False), Blame.PROVIDER, Blame.PROVIDER),
+        (Failure("server", DOWN), Blame.PROVIDER, Blame.PROVIDER),
+        (Failure("auth", "HTTP 401"), Blame.PROVIDER, Blame.PROVIDER),
+    ],
+)
+def test_who_is_blamed(failure, of_a_searcher, of_a_remote_reader):
+    assert blame(failure, visits_sites=False, reads_for_us=False) is of_a_searcher
+    assert blame(failure, visits_sites=False, reads_for_us=True) is of_a_remote_reader
+    assert blame(failure, visits_sites=True, reads_for_us=True) is Blame.NOBODY
 
 
 def test_setting_the_clock_back_prolongs_no_wait_and_old_failures_are_forgotten():
@@ -102,7 +122,7 @@ def test_xml_that_cannot_be_parsed_is_a_bad_reply_that_may_have_been_billed():
     with pytest.raises(ElementTree.ParseError) as raised:
         ElementTree.fromstring("<feed><entry></feed>")
     failure = classify(raised.value, "", NOON)
-    assert (failure.kind, failure.maybe_billed, failure.retryable) == ("bad_reply", True, False)
+    assert (failure.kind, failure.cost_usd, failure.retryable) == ("bad_reply", None, False)
 
 
 def exa_with(**variables):

@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from searchweave.store.backend import Tally
+from searchweave.store.backend import Batch, Tally
 from searchweave.store.budgets import Budget, utc_day
 from searchweave.store.ledger import Ledger
 from searchweave.store.sqlite import Sqlite
@@ -157,7 +157,7 @@ def test_usage_and_status_say_what_is_left_of_each_budget_and_where_it_is_set(ex
     config.write_text("daily_budget_usd = 2\n[exa]\nmonthly_budget_usd = 0.5\n")
     with closing(Sqlite(Path(os.environ["SEARCHWEAVE_STORE"]))) as store:
         days = [("2020-01-31", "exa", 9), ("2020-02-01", "brave", 3), (today, "exa", 0.499), (today, "brave", 1)]
-        store.record([Tally(day, name, calls=1, spend=round(usd * 10**6)) for day, name, usd in days])
+        store.record(Batch([Tally(day, name, calls=1, spend=round(usd * 10**6)) for day, name, usd in days]))
     usage = json.loads(cli("usage", "--json", "--since", "2020-02").stdout)
     assert (usage["since"], usage["spend_usd"], usage["providers"][1]["calls"]) == ("2020-02-01", 4.499, 1)
     assert [(each["provider"], each["left_usd"]) for each in usage["budgets"]] == [(None, 0.501), ("exa", 0.001)]

@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from searchweave.calls.caller import Caller
-from searchweave.calls.throttle import MAX_IN_FLIGHT
+from searchweave.throttle.throttle import MAX_IN_FLIGHT
 from searchweave.tools.toolbox import Toolbox
 from standins import Reply
 from standins.exa import KEY

@@ -9,7 +9,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from searchweave.store.backend import CHUNK_CHARS, MAX_ANSWER_BYTES, Answer, Charge, Limits, StoreError, Tally, Text
+from searchweave.store.backend import (
+    CHUNK_CHARS,
+    MAX_ANSWER_BYTES,
+    Answer,
+    Batch,
+    Charge,
+    Limits,
+    StoreError,
+    Tally,
+    Text,
+)
 from searchweave.store.redis import Redis
 from searchweave.store.sqlite import Sqlite
 from tests.harness import NOON, wait_until
@@ -109,16 +119,17 @@ def test_parallel_charges_never_overrun_the_budget(connect):
 def test_a_charge_is_spend_until_it_is_refunded_and_only_on_its_day(store):
     assert (charge(store, 60), charge(store, 41, provider="brave")) == (True, False)
     assert store.usage() == [Tally(DAY, "exa", spend=60)]
-    assert store.charge(Charge(DAY, "brave", 81, daily=100), [Tally(DAY, "exa", spend=-40)]) == "daily"
+    store.record(Batch([Tally(DAY, "exa", spend=-40)]))
+    assert store.charge(Charge(DAY, "brave", 81, daily=100)) == "daily"
     assert (charge(store, 80, provider="brave"), charge(store, 1)) == (True, False)
     assert charge(store, 100, day="2026-12-26")
-    store.record([Tally(DAY, "exa", spend=-999)])
+    store.record(Batch([Tally(DAY, "exa", spend=-999)]))
     assert (charge(store, 21), charge(store, 20)) == (False, True)
 
 
 def test_a_monthly_budget_counts_one_provider_from_the_first_to_the_last_day(store):
     days = ["2025-12-15", "2026-11-30", "2026-12-01", "2026-12-31", "2027-01-01"]
-    store.record([*(Tally(day, "exa", spend=10) for day in days), Tally(DAY, "brave", spend=50)])
+    store.record(Batch([*(Tally(day, "exa", spend=10) for day in days), Tally(DAY, "brave", spend=50)]))
     assert store.charge(Charge(DAY, "exa", 11, monthly=30)) == "monthly"
     assert store.charge(Charge(DAY, "exa", 10, daily=59, monthly=30)) == "daily"
     assert store.charge(Charge(DAY, "exa", 10, daily=60, monthly=30)) is None
@@ -139,8 +150,8 @@ def test_tallies_add_up_and_survive_a_clear(store):
     assert store.usage() == []
     store.save([text("a")], ROOMY, NOON)
     store.remember({"key": Answer(b"answer", NOON)}, HOUR)
-    store.record([Tally(DAY, "exa", 1, 0, 300, 10**12, 4), Tally("2026-12-24", "exa", 1)])
-    store.record([Tally(DAY, "exa", 2, 1, 50, 1, 0), Tally(DAY, "brave", 1)])
+    store.record(Batch([Tally(DAY, "exa", 1, 0, 300, 10**12, 4), Tally("2026-12-24", "exa", 1)]))
+    store.record(Batch([Tally(DAY, "exa", 2, 1, 50, 1, 0), Tally(DAY, "brave", 1)]))
     store.clear()
     assert (held(store, "a"), store.recall("key", NOON), charge(store, 1)) == ("", None, False)
     expected = [Tally("2026-12-24", "exa", 1), Tally(DAY, "brave", 1), Tally(DAY, "exa", 3, 1, 350, 10**12 + 1, 4)]
@@ -166,7 +177,7 @@ def test_redis_keys_carry_a_version_and_other_keys_are_left_alone(database):
     with closing(Redis(database.url)) as store:
         store.save([text("a")], ROOMY, NOON)
         store.remember({"key": Answer(b"answer", NOON)}, HOUR)
-        store.record([Tally(DAY, "exa", spend=1)])
+        store.record(Batch([Tally(DAY, "exa", spend=1)]))
         assert charge(store, 1)
         assert store.swap_throttle("key", "", "state", NOON, NOON + HOUR)
         assert [key for key in database.scan_iter() if not key.startswith(b"searchweave:1:")] == [
@@ -186,3 +197,10 @@ def test_a_full_redis_admits_nothing_and_can_still_be_read(database):
             assert held(store, "ab") == "a"
         finally:
             database.config_set("maxmemory", 0)
+
+
+def test_redis_counts_a_batch_once_though_its_writer_got_no_answer_and_sent_it_again(database):
+    with closing(Redis(database.url)) as store:
+        for writer, number in (("one", 1), ("one", 1), ("other", 1), ("one", 2)):
+            store.record(Batch([Tally(DAY, "exa", spend=1)], writer, number))
+        assert store.usage() == [Tally(DAY, "exa", spend=3)]

@@ -127,7 +127,8 @@ async def test_spend_that_could_not_be_written_is_written_with_the_next_charge(p
     ledger = Ledger(store, [Budget(1, "the budget")], lambda: NOON)
     charge = await ledger.charge("exa", 0.9)
     with locked(path):
-        await ledger.settle(charge, 0.25)
+        ledger.correct(charge, 0.25)
+        await ledger.flush()
     assert store.trouble
     await ledger.charge("exa", 0.75)
     assert await store.run(lambda backend: backend.usage()) == [Tally(DAY, "exa", spend=1_000_000)]

@@ -39,10 +39,8 @@ class App:
         self.store = Store(settings.store, now)
         self.cursors = Cursors(self.store, settings, now)
         runner = HookRunner(settings, self.proxies, f"searchweave/{installation.version}", installation.redactor, now)
-        cache, ledger = (
-            AnswerCache(self.store, settings.reuse_ms / 1000, now),
-            Ledger(self.store, installation.budgets, now),
-        )
+        cache = AnswerCache(self.store, settings.reuse_ms / 1000, now)
+        ledger = Ledger(self.store, installation.budgets, now)
         self.dispatcher = Dispatcher(runner, cache, ledger, self.store, settings, now)
         self._privacy = Privacy(settings.private_hosts, own_secrets(installation.config, installation.redactor.secrets))
         self._searcher = Searcher(installation.registry, self.dispatcher, self._privacy)

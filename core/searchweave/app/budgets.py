@@ -57,7 +57,7 @@ def budget_warnings(
     for each in providers:
         origin = next((budget.origin for budget in budgets if budget.covers(each.name)), None)
         if origin and (unpriced := [kind for kind, price in sample_prices(each).items() if price is None]):
-            yield f"{each.name} has no known price for {' or '.join(unpriced)}, so {origin} cannot stop it"
+            yield f"{each.name} has no known price for {' or '.join(unpriced)}, which {origin} leaves out"
 
 
 def _is_forgotten(budget: Budget, settings: Settings) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 from searchweave.app.application import App
 from searchweave.app.installation import Installation
 from searchweave.app.samples import sample_call
-from searchweave.calls.call import Call, CallPolicy, Outcome, clock
+from searchweave.calls.call import Call, CallPolicy, Outcome
 from searchweave.calls.caller import Caller
 from searchweave.config.redaction import without_credentials
 from searchweave.config.settings import Settings
@@ -20,6 +20,7 @@ from searchweave.contract.text import counted, dollars
 from searchweave.net.proxies import Proxies
 from searchweave.providers.discovery import InstalledProvider
 from searchweave.store.backend import StoreError
+from searchweave.throttle.timer import clock
 
 DEADLINE_S = 40
 _REMEDIES = {

@@ -10,8 +10,7 @@ from pydantic import BaseModel
 from searchweave.app.budgets import UnkeptBudget
 from searchweave.app.installation import Installation
 from searchweave.app.samples import sample_prices
-from searchweave.calls.limits import ThrottleState
-from searchweave.calls.stored_state import throttle_key
+from searchweave.calls.health import throttle_key
 from searchweave.config.sources import variable
 from searchweave.contract.errors import ConfigError
 from searchweave.contract.text import dollars
@@ -20,6 +19,7 @@ from searchweave.providers.plugin import Capability, describe
 from searchweave.store.backend import Backend, StoreError, Tally
 from searchweave.store.budgets import Budget, utc_day
 from searchweave.store.store import Store
+from searchweave.throttle.state import ThrottleState
 
 
 class ProviderStatus(BaseModel, defer_build=True):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from pydantic import BaseModel, SecretStr, ValidationError
 
@@ -19,22 +20,22 @@ _NOT_SHAPING = ("weight", "rate_limit", "monthly_budget_usd")
 
 class AnswerCache:
     def __init__(self, store: Store, seconds: float, now: Callable[[], float]) -> None:
-        self.writer = WriteBehind(self._write)
+        self._writer = WriteBehind(self._write)
         self._store = store
         self._seconds = seconds
         self._now = now
         self._identities: dict[UsableProvider, str] = {}
+        self._keys: WeakKeyDictionary[Call[Any], str] = WeakKeyDictionary()
         self._unwritten: dict[str, Answer] = {}
         self._held: dict[str, Answer] = {}  # The unwritten answers, and those on their way to the store.
 
     def key(self, call: Call[Any]) -> str:
         """A digest of everything that shapes the answer. A fresh answer replaces the ordinary one."""
-        provider = call.provider
-        if provider not in self._identities:
-            settings = [_plain(each) for each in provider.settings if each[0] not in _NOT_SHAPING]
-            self._identities[provider] = repr((provider.name, package_of(provider.entry_point), settings))
-        request = call.request.model_dump_json(exclude={"fresh", "earlier_failures"})
-        return sha256(f"{self._identities[provider]}{request}{_plain(call.options)!r}".encode()).hexdigest()[:32]
+        if call not in self._keys:
+            request = call.request.model_dump_json(exclude={"fresh", "earlier_failures"})
+            shaping = f"{self._identity(call.provider)}{request}{_plain(call.options)!r}"
+            self._keys[call] = sha256(shaping.encode()).hexdigest()[:32]
+        return self._keys[call]
 
     async def recall(self, calls: Sequence[Call[Response]]) -> Outcome[Response] | None:
         """The newest answer to any of these calls."""
@@ -53,16 +54,29 @@ class AnswerCache:
                 return Outcome(wanted[newest].provider.name, response, age_s=age)
         return None
 
-    def forget(self, key: str) -> None:
+    def forget(self, call: Call[Any]) -> None:
         """Replaces the answer by one that cannot be recalled."""
-        self.remember(key, "")
+        self.remember(call, "")
 
-    def remember(self, key: str, answer_json: str) -> None:
-        """This process can recall the answer at once, and others once the writer has flushed."""
-        body = answer_json.encode()
+    def remember(self, call: Call[Any], answer_json: str) -> None:
+        """This process can recall the answer at once, and others after the next `flush`."""
+        key, body = self.key(call), answer_json.encode()
         if self._seconds and len(body) <= MAX_ANSWER_BYTES:
             self._unwritten[key] = self._held[key] = Answer(body, self._now())
-            self.writer.schedule()
+            self._writer.schedule()
+
+    async def flush(self) -> None:
+        if self._held:
+            await self._writer.flush()
+
+    async def close(self) -> None:
+        await self._writer.close()
+
+    def _identity(self, provider: UsableProvider) -> str:
+        if provider not in self._identities:
+            settings = [_plain(each) for each in provider.settings if each[0] not in _NOT_SHAPING]
+            self._identities[provider] = repr((provider.name, package_of(provider.entry_point), settings))
+        return self._identities[provider]
 
     async def _write(self) -> None:
         answers, self._unwritten = self._unwritten, {}

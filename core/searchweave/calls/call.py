@@ -1,6 +1,5 @@
 """One request to one provider, the policy that it runs under, and how it ended."""
 
-import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,6 +35,11 @@ class Call(Generic[Response]):
     @property
     def estimate(self) -> Estimate:
         return self._estimated if isinstance(self._estimated, Estimate) else Estimate()
+
+    @property
+    def price_usd(self) -> float | None:
+        """What a budget has to allow for, or None if that is unknown. A local provider that names no price is free."""
+        return 0 if self.estimate.cost_usd is None and self.provider.is_local else self.estimate.cost_usd
 
     @property
     def defect(self) -> str | None:
@@ -81,7 +85,3 @@ class Outcome(Generic[Response]):
     unpriced: bool = False
     age_s: float | None = None
     paused: bool = False
-
-
-def clock() -> float:
-    return asyncio.get_running_loop().time()

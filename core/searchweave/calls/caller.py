@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from searchweave.calls.call import clock
 from searchweave.config.settings import Settings
+from searchweave.throttle.timer import clock
 
 Progress = Callable[[str], Awaitable[None]]
 

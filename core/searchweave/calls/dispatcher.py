@@ -2,24 +2,25 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from searchweave.calls.attempts import Attempts
 from searchweave.calls.cache import AnswerCache
 from searchweave.calls.call import Call, CallPolicy, Outcome, Response
 from searchweave.calls.failures import Failure
-from searchweave.calls.limits import ThrottleState
+from searchweave.calls.health import Health, throttle_key
 from searchweave.calls.runner import HookRunner
 from searchweave.calls.sharing import SharedCall
-from searchweave.calls.stored_state import StoredState, throttle_key
-from searchweave.calls.throttle import Paused, Throttle
+from searchweave.calls.tab import Tab
 from searchweave.config.settings import Settings
 from searchweave.contract.models import FetchResponse
 from searchweave.providers.discovery import UsableProvider
 from searchweave.providers.plugin import Capability
 from searchweave.store.ledger import Ledger
 from searchweave.store.store import Store
+from searchweave.throttle.state import ThrottleState
+from searchweave.throttle.throttle import Paused, Throttle
 
 
 @dataclass
@@ -35,46 +36,28 @@ class Dispatcher:
 
     async def call(self, call: Call[Response], policy: CallPolicy) -> Outcome[Response]:
         """Never raises: whatever goes wrong is the outcome's failure."""
-        key = self.cache.key(call)
-        shared = self._running.get((key, call.request.fresh))
-        if not shared or shared.task.done() or shared.task.cancelling():
-            shared = self._running[key, call.request.fresh] = SharedCall(call, key, policy)
-            shared.task = asyncio.create_task(self._run(shared))
-        try:
-            return await shared.join(policy)
-        except TimeoutError:
-            failure = (
-                Failure("timeout", "no answer before the deadline")
-                if shared.attempts
-                else Failure.not_asked(shared.waited_s)
-            )
-            return Outcome(call.provider.name, failure=failure)
-
-    def time_owed(self, call: Call[Response]) -> float:
-        """How long our own queues have held up a request that is now on its way."""
         shared = self._in_flight(call)
-        return shared.waited_s if shared and shared.attempts and not shared.is_queued else 0
+        if not shared or shared.task.done() or shared.task.cancelling():
+            shared = self._start(call, policy)
+        return await shared.join(policy)
 
-    def abandoned(self, call: Call[Response], reason: str, retryable: bool = False) -> Outcome[Response]:
-        """The outcome for a caller that stops waiting. A request that is on its way will be billed."""
-        failure = Failure("skipped", reason, ran_out_of_time=retryable)
-        if not (shared := self._in_flight(call)):
-            return Outcome(call.provider.name, failure=failure)
-        if shared.is_queued and len(shared.callers) == 1:
-            shared.task.cancel()  # At once, or its turn could come first.
-        shared.was_too_slow |= shared.is_sending
-        if not shared.attempts:
-            failure = Failure.not_asked(shared.waited_s)
-        elif shared.last_failure:
-            failure = replace(failure, message=f"{reason} (so far: {shared.last_failure.message})")
-        return Outcome(call.provider.name, failure=failure, cost_usd=shared.report_cost())
+    def queue_delay_s(self, call: Call[Response]) -> float:
+        """How long our own queues held up a request that is now on its way."""
+        attempts = shared.attempts if (shared := self._in_flight(call)) else None
+        return attempts.queued_s if attempts and attempts.count and not attempts.is_queued else 0
 
-    def throttle(self, provider: UsableProvider, capability: Capability) -> Throttle:
-        if (provider, capability) not in self._throttles:
-            declared, setting = getattr(provider.plugin.declaration, f"{capability}_rate"), provider.settings.rate_limit
-            state = StoredState(throttle_key(provider, capability), self.store, self.now)
-            self._throttles[provider, capability] = Throttle(declared if setting is None else setting, state)
-        return self._throttles[provider, capability]
+    def abandoned(self, call: Call[Response], reason: str, *, retryable: bool = False) -> Outcome[Response]:
+        """The outcome for a caller that is about to stop waiting."""
+        failure, shared = Failure("skipped", reason, ran_out_of_time=retryable), self._in_flight(call)
+        return shared.abandon(failure) if shared else Outcome(call.provider.name, failure=failure)
+
+    async def another_answered(self, call: Call[Response], failure: Failure) -> None:
+        """Another provider has since answered the request that this call failed on."""
+        await Health(call, self._throttle(call)).another_answered(failure)
+
+    async def flush(self) -> None:
+        """When this returns, any process can see what was spent and reuse what was answered."""
+        await asyncio.gather(self.ledger.flush(), self.cache.flush())
 
     def known_states(self) -> dict[tuple[UsableProvider, Capability], ThrottleState]:
         """What this process knows of each throttle without the store."""
@@ -89,38 +72,54 @@ class Dispatcher:
         await self.ledger.close()
         for throttle in self._throttles.values():
             await throttle.close()
-        await self.cache.writer.close()
+        await self.cache.close()
         await self.runner.close()
+
+    def _throttle(self, call: Call[Response]) -> Throttle:
+        provider, capability = whose = call.provider, call.capability
+        if whose not in self._throttles:
+            declared, setting = getattr(provider.plugin.declaration, f"{capability}_rate"), provider.settings.rate_limit
+            per_second = declared if setting is None else setting
+            self._throttles[whose] = Throttle(throttle_key(provider, capability), self.store, self.now, per_second)
+        return self._throttles[whose]
 
     def _in_flight(self, call: Call[Response]) -> SharedCall[Response] | None:
         return self._running.get((self.cache.key(call), call.request.fresh))
 
-    async def _run(self, shared: SharedCall[Response]) -> Outcome[Response]:
-        call = shared.call
-        try:
-            if call.defect:
-                return Outcome(call.provider.name, failure=self.runner.redacted(Failure("internal", call.defect)))
-            return await self.cache.recall([call]) or await self._ask(shared)
-        finally:
-            if self._running.get((shared.key, call.request.fresh)) is shared:
-                del self._running[shared.key, call.request.fresh]
+    def _start(self, call: Call[Response], policy: CallPolicy) -> SharedCall[Response]:
+        identity, tab = (self.cache.key(call), call.request.fresh), Tab(self.ledger, call.provider.name)
+        attempts = Attempts(call, policy, self._throttle(call), self.runner, tab, self.settings)
+        task = asyncio.create_task(self._answer(call, policy, attempts))
 
-    async def _ask(self, shared: SharedCall[Response]) -> Outcome[Response]:
-        call, name = shared.call, shared.call.provider.name
-        throttle = self.throttle(call.provider, call.capability)
+        def forget(ended: object) -> None:
+            if identity in self._running and self._running[identity].task is ended:
+                del self._running[identity]
+
+        task.add_done_callback(forget)
+        self._running[identity] = shared = SharedCall(call, attempts, tab, task)
+        return shared
+
+    async def _answer(
+        self, call: Call[Response], policy: CallPolicy, attempts: Attempts[Response]
+    ) -> Outcome[Response]:
+        name = call.provider.name
+        if call.defect:
+            return Outcome(name, failure=self.runner.redacted(Failure("internal", call.defect)))
+        if kept := await self.cache.recall([call]):
+            return kept
         try:
-            answer = await Attempts(shared, throttle, self.runner, self.ledger, self.settings).run()
+            answer = await attempts.run()
         except Paused as pause:
             return Outcome(name, failure=Failure("skipped", str(pause)), paused=True)
-        if shared.attempts:
-            self.ledger.count_call(name, shared.busy_s, failed=isinstance(answer, Failure))
+        if attempts.count:
+            self.ledger.count_call(name, attempts.busy_s, failed=isinstance(answer, Failure))
         if isinstance(answer, Failure):
             return Outcome(name, failure=answer, obstacle=answer.obstacle)
         response, as_json = answer
-        obstacle = shared.policy.inspect(call.provider, response)
+        obstacle = policy.inspect(call.provider, response)
         if isinstance(response, FetchResponse) and response.no_store:
-            self.cache.forget(shared.key)
+            self.cache.forget(call)
         elif not obstacle:
-            self.cache.remember(shared.key, as_json)
+            self.cache.remember(call, as_json)
         unpriced = response.cost_usd is None and call.estimate.cost_usd is None
         return Outcome(name, response, obstacle=obstacle, unpriced=unpriced)

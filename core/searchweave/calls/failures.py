@@ -33,11 +33,12 @@ class Failure:
     kind: Kind
     message: str
     retry_after: float | None = None
-    maybe_billed: bool = False  # The service may have done the work, though we have nothing to show for it.
+    cost_usd: float | None = 0  # None if the service may have done the work, so that the estimate stands.
     obstacle: Obstacle | None = None
     connected: bool = True
     ran_out_of_time: bool = False  # Our time, so it is no fault of the provider's.
     over_budget: bool = False
+    store_is_down: bool = False  # Which is why a budget refused it.
     withheld: bool = False  # The request was not sent, since a remote service must not see it.
 
     @classmethod
@@ -62,16 +63,18 @@ def classify(error: BaseException, base_url_origin: str, now: float) -> Failure:
 
     match error:
         case ProviderError():
-            billed = error.kind == "bad_reply"
-            return Failure(error.kind, str(error.message), _seconds(error.retry_after), billed, error.obstacle)
+            cost_usd = _amount(error.cost_usd)
+            if cost_usd is None and error.kind != "bad_reply":
+                cost_usd = 0
+            return Failure(error.kind, str(error.message), _amount(error.retry_after), cost_usd, error.obstacle)
         case CutShort():
-            return Failure("network", "the connection broke in the middle of the reply", maybe_billed=True)
+            return Failure("network", "the connection broke in the middle of the reply", cost_usd=None)
         case httpx.HTTPStatusError():
             return _from_status(error.response, base_url_origin, now)
         case httpx.ConnectTimeout() | httpx.PoolTimeout():
             return Failure("timeout", "timed out while connecting", connected=False)
         case httpx.TimeoutException() | TimeoutError():
-            return Failure("timeout", "timed out", maybe_billed=True)
+            return Failure("timeout", "timed out", cost_usd=None)
         case httpx.UnsupportedProtocol() | httpx.InvalidURL():
             return Failure("rejected", f"the request could not be formed: {error}; check {base_url_origin}")
         case httpx.LocalProtocolError():
@@ -79,9 +82,9 @@ def classify(error: BaseException, base_url_origin: str, now: float) -> Failure:
         case httpx.TransportError() | OSError():
             return Failure("network", _network_message(error, through_proxy=isinstance(error, httpx.ProxyError)))
         case httpx.DecodingError():
-            return Failure("bad_reply", str(error), maybe_billed=True)
+            return Failure("bad_reply", str(error), cost_usd=None)
         case _ if isinstance(error, PARSING_ERRORS) or _is_bad_xml(error):
-            return Failure("bad_reply", f"its reply could not be read ({describe(error)})", maybe_billed=True)
+            return Failure("bad_reply", f"its reply could not be read ({describe(error)})", cost_usd=None)
         case _:
             return Failure("internal", f"the plugin raised {describe(error)}")
 
@@ -127,13 +130,13 @@ def _messages(body: object) -> Iterator[str]:
 
 def _retry_after(header: str, now: float) -> float | None:
     with suppress(ValueError):
-        return _seconds(float(header))
+        return _amount(float(header))
     with suppress(ValueError):
-        return _seconds(parsedate_to_datetime(header).timestamp() - now)
+        return _amount(parsedate_to_datetime(header).timestamp() - now)
     return None
 
 
-def _seconds(value: float | None) -> float | None:
+def _amount(value: float | None) -> float | None:
     return max(value, 0) if isinstance(value, int | float) and math.isfinite(value) else None
 
 

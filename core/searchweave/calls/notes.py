@@ -17,7 +17,7 @@ def call_notes(outcome: Outcome[Any]) -> Iterator[str]:
     if outcome.age_s is not None:
         yield f"{name}: reused its answer of {duration(outcome.age_s)} ago; fresh=true asks again"
     if outcome.unpriced:
-        yield f"{name}: its price is not known, so the cost leaves it out"
+        yield f"{name}: its price is not known, so the cost and any budget leave it out"
 
 
 def provider_notes(outcome: Outcome[Any]) -> list[str]:

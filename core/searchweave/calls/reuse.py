@@ -16,4 +16,4 @@ def page_call(provider: UsableProvider, url: str, private_hosts: list[str], fres
 
 def keep_for_fetch(cache: AnswerCache, provider: UsableProvider, url: str, hit: Hit, private_hosts: list[str]) -> None:
     page = FetchResponse(content=hit.content, title=hit.title)
-    cache.remember(cache.key(page_call(provider, url, private_hosts)), page.model_dump_json())
+    cache.remember(page_call(provider, url, private_hosts), page.model_dump_json())

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from searchweave.calls.call import LARGE_CHARS, Call, Response, clock
+from searchweave.calls.call import LARGE_CHARS, Call, Response
 from searchweave.calls.cleaning import cleaned
 from searchweave.calls.failures import Failure, classify
-from searchweave.calls.gate import Gate, before_request
 from searchweave.config.redaction import Redactor, keys_in
 from searchweave.config.settings import Settings
 from searchweave.contract.errors import ProviderError
@@ -21,6 +20,8 @@ from searchweave.contract.text import duration
 from searchweave.net.loops import mark_request
 from searchweave.net.proxies import Proxies
 from searchweave.providers.discovery import UsableProvider
+from searchweave.throttle.gate import Gate, before_request
+from searchweave.throttle.timer import clock
 
 if TYPE_CHECKING:
     import ssl
@@ -55,13 +56,15 @@ class HookRunner:
                 self._clients[provider].event_hooks["request"].append(mark_request)
         return self._clients[provider]
 
-    async def run(self, call: Call[Response], seconds: float, gate: Gate) -> tuple[Response, str] | Failure:
+    async def run(
+        self, call: Call[Response], gate: Gate, reserve: Callable[[float], Awaitable[bool]]
+    ) -> tuple[Response, str] | Failure:
         """The response and its JSON, or what went wrong."""
         provider = call.provider
         hook = getattr(provider.plugin.hooks, call.capability)
         started = clock()
         try:
-            async with gate.open_for(seconds) as limit:
+            async with gate.open() as limit:
                 http = self.client(provider)
                 response = await hook(
                     request=call.request,
@@ -70,6 +73,7 @@ class HookRunner:
                     http=http,
                     proxy_for=self._proxies.for_url,
                     ca_bundle=self._settings.ca_bundle,
+                    reserve=reserve,
                 )
             if not isinstance(response, call.response_type):
                 wanted = call.response_type.__name__
@@ -78,9 +82,8 @@ class HookRunner:
             return await asyncio.to_thread(cleaned, response, keys) if _is_large(response) else cleaned(response, keys)
         except (Exception, SystemExit) as error:
             if limit.expired():
-                return Failure(
-                    "timeout", f"timed out after {duration(min(seconds, clock() - started))}", maybe_billed=True
-                )
+                seconds = min(gate.attempt_s, clock() - started)
+                return Failure("timeout", f"timed out after {duration(seconds)}", cost_usd=None)
             return self.redacted(self._explained(error, call))
 
     def redacted(self, failure: Failure) -> Failure:

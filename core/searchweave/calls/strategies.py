@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
-from searchweave.calls.call import TIMER_RESOLUTION_S, Call, CallPolicy, Outcome, Response, clock
+from searchweave.calls.call import TIMER_RESOLUTION_S, Call, CallPolicy, Outcome, Response
 from searchweave.calls.caller import Progress
 from searchweave.calls.dispatcher import Dispatcher
 from searchweave.contract.text import duration
+from searchweave.throttle.timer import clock
 
 
 async def all_at_once(
@@ -21,6 +22,7 @@ async def all_at_once(
     """Once one outcome suffices, the others get `straggler_s` more. A call that is slow by design is waited for.
 
     A request that is on its way by then also gets back the time that it spent in our queue. A queued one is dropped.
+    If nobody answers, the paused providers are asked as a last resort.
     """
     pending = {asyncio.create_task(dispatcher.call(call, policy)): call for call in calls}
     outcomes: dict[Call[Response], Outcome[Response]] = {}
@@ -29,7 +31,7 @@ async def all_at_once(
         while pending:
             timeout = None
             if cutoff is not None and not any(call.estimate.slow for call in pending.values()):
-                ends = {task: cutoff + dispatcher.time_owed(call) for task, call in pending.items()}
+                ends = {task: cutoff + dispatcher.queue_delay_s(call) for task, call in pending.items()}
                 first = min(ends, key=ends.__getitem__)
                 if (timeout := ends[first] - clock()) <= TIMER_RESOLUTION_S and not first.done():
                     too_slow = f"too slow: no answer {duration(straggler_s)} after the first results"
@@ -74,7 +76,7 @@ async def one_by_one(
         if not (prepared := prepare(call, list(outcomes.values()))):
             continue
         own = replace(policy, last_resort=last_resort)
-        if any(prepare(later, list(outcomes.values())) for later, _ in waiting):  # One that hangs must leave time.
+        if any(prepare(later, list(outcomes.values())) for later, _ in waiting):  # If it hangs, the next needs time.
             own = replace(own, deadline=(clock() + policy.deadline) / 2, retry_timeouts=False)
         outcome = outcomes[call] = await (ask or dispatcher.call)(prepared, own)
         if suffices(outcome):
@@ -84,5 +86,5 @@ async def one_by_one(
     if any(each.response for each in outcomes.values()):
         for call, each in outcomes.items():
             if each.failure:
-                await dispatcher.throttle(call.provider, call.capability).blame(call, each.failure)
+                await dispatcher.another_answered(call, each.failure)
     return list(outcomes.values())

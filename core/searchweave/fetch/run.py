@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
-from searchweave.calls.call import Outcome, clock
+from searchweave.calls.call import Outcome
 from searchweave.calls.caller import Caller, Progress
 from searchweave.calls.dispatcher import Dispatcher
 from searchweave.calls.failures import Failure
@@ -21,6 +21,7 @@ from searchweave.pages.walls import DESCRIPTIONS
 from searchweave.privacy.check import Privacy
 from searchweave.providers.discovery import UsableProvider
 from searchweave.providers.registry import Registry
+from searchweave.throttle.timer import clock
 
 DEADLINE_S = 45
 # Once some page has been read, the rest are left when none of them has ended for this long.

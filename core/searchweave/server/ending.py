@@ -1,16 +1,13 @@
-"""Ending the process, whatever a plugin is doing, with no spend lost."""
+"""Ending the process, whatever a plugin is doing."""
 
 import logging
 import os
 import threading
 from typing import NoReturn
 
-from searchweave.store.ledger import write_all_spend
-
 
 def exit_now(code: int) -> NoReturn:
     try:
-        write_all_spend()
         logging.shutdown()
     finally:
         os._exit(code)

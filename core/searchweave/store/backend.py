@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import add
 from typing import Literal, NamedTuple, Protocol
 
 MICRO = 1_000_000
@@ -60,12 +61,30 @@ class Tally(NamedTuple):
     """One provider's figures on one UTC day. `only_found` counts the results that no other provider returned."""
 
     day: str
-    provider: str
+    name: str
     calls: int = 0
     failures: int = 0
     milliseconds: int = 0
     spend: int = 0
     only_found: int = 0
+
+    @property
+    def figures(self) -> tuple[int, ...]:
+        return self[2:]
+
+    def plus(self, other: "Tally") -> "Tally":
+        return Tally(self.day, self.name, *map(add, self.figures, other.figures))
+
+
+FIGURES = Tally._fields[2:]
+
+
+class Batch(NamedTuple):
+    """Additions to the spend record. A writer numbers its batches, and sends one again if it got no answer."""
+
+    tallies: Sequence[Tally]
+    writer: str = ""
+    number: int = 0
 
 
 Period = Literal["daily", "monthly"]
@@ -95,11 +114,11 @@ class Backend(Protocol):
 
     def recall(self, key: str, now: float) -> Answer | None: ...
 
-    def record(self, tallies: Sequence[Tally]) -> None:
-        """Add to the spend record. A refund is negative spend, and leaves no figure below zero."""
+    def record(self, batch: Batch) -> None:
+        """Add a batch to the spend record, once. A refund is negative spend, and leaves no figure below zero."""
 
-    def charge(self, charge: Charge, tallies: Sequence[Tally] = ()) -> Period | None:
-        """Record the tallies, and then the charge unless it would overrun a budget. Returns that budget's period."""
+    def charge(self, charge: Charge) -> Period | None:
+        """Record the charge, unless it would overrun a budget. Returns that budget's period."""
 
     def throttle(self, key: str) -> str:
         """The state of a rate limit and pause, or "" if there is none."""

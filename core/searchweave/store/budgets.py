@@ -25,14 +25,14 @@ class Budget:
 
     def left_usd(self, tallies: Sequence[Tally], today: str) -> float:
         period = today[:8] if self.provider else today
-        spent = sum(tally.spend for tally in tallies if tally.day.startswith(period) and self.covers(tally.provider))
+        spent = sum(tally.spend for tally in tallies if tally.day.startswith(period) and self.covers(tally.name))
         return max(round(self.usd * MICRO) - spent, 0) / MICRO
 
     def refusal(self, price_usd: float) -> str:
         whose, renewal = ("its", "on the 1st at") if self.provider else ("the", "at")
         return (
             f"{whose} {self.period} budget of {dollars(self.usd)} ({self.origin}) has no room for "
-            f"{dollars(price_usd)} more; it starts again {renewal} 00:00 UTC"
+            f"{dollars(price_usd) if price_usd else 'any'} more; it starts again {renewal} 00:00 UTC"
         )
 
 

@@ -9,6 +9,7 @@
 --   KIND-sizes     hash  and the bytes of each, with their sum under "#bytes" and a count of uses under "#uses"
 --   tallies        hash  "DAY COLUMN PROVIDER" to a number
 --   spend          hash  DAY to what all providers cost
+--   writer:ID      text  the number of the last batch of tallies that a process wrote, for a day
 --   throttle:KEY   text  the state of a rate limit and pause, under a digest of whose they are
 --
 -- Only the first two and the last hold text, and they carry Redis's own expiry, so they go with no sweep.
@@ -112,13 +113,18 @@ local function add(day, column, provider, amount)
     if column == "spend" then redis.call("HINCRBY", prefix .. "spend", day, amount) end
 end
 
+-- A writer that got no answer sends its batch again, though the first may have arrived.
 function operations.record()
+    local writer, number = entry("writer", take()), tonumber(take())
+    if number > 0 then
+        if number <= (tonumber(redis.call("GET", writer)) or 0) then return end
+        redis.call("SET", writer, number, "EX", 86400)
+    end
     while position < #ARGV do add(take(), take(), take(), take()) end
 end
 
 function operations.charge()
     local day, provider, amount, daily, monthly = take(), take(), take(), tonumber(take()), tonumber(take())
-    operations.record()
     if monthly then
         local spent = 0
         for number = 1, 31 do

@@ -17,9 +17,11 @@ from redis.retry import Retry
 
 from searchweave.config.redaction import MASK
 from searchweave.store.backend import (
+    FIGURES,
     MAX_ANSWER_BYTES,
     STORE_TIMEOUT_S,
     Answer,
+    Batch,
     Charge,
     Limits,
     Period,
@@ -110,11 +112,11 @@ class Redis:
         reply = self._run("recall", key, now)
         return Answer(reply[0], float(reply[1])) if reply else None
 
-    def record(self, tallies: Sequence[Tally]) -> None:
-        self._run("record", *_additions(tallies))
+    def record(self, batch: Batch) -> None:
+        self._run("record", batch.writer, batch.number, *_additions(batch.tallies))
 
-    def charge(self, charge: Charge, tallies: Sequence[Tally] = ()) -> Period | None:
-        overrun = self._run("charge", *("" if field is None else field for field in charge), *_additions(tallies))
+    def charge(self, charge: Charge) -> Period | None:
+        overrun = self._run("charge", *("" if field is None else field for field in charge))
         return overrun.decode() if overrun else None
 
     def throttle(self, key: str) -> str:
@@ -181,5 +183,5 @@ def _admit(transaction: Pipeline, arguments: Sequence[Argument], entries: Mappin
 
 
 def _additions(tallies: Sequence[Tally]) -> Iterator[Argument]:
-    for tally, column in product(tallies, Tally._fields[2:]):
-        yield from (tally.day, column, tally.provider, getattr(tally, column))
+    for tally, column in product(tallies, FIGURES):
+        yield from (tally.day, column, tally.name, getattr(tally, column))

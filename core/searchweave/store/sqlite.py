@@ -1,15 +1,18 @@
 """The store in SQLite, which the processes of one machine share."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from searchweave.store import sqlite_file
+from searchweave.store import forks, sqlite_file
 from searchweave.store.backend import (
+    FIGURES,
     MAX_ANSWER_BYTES,
     STORE_TIMEOUT_S,
     Answer,
+    Batch,
     Charge,
     Limits,
     Period,
@@ -29,12 +32,15 @@ _IF_DAMAGED = "; delete or move that file, and a new store is made, with an empt
 
 
 class Sqlite:
-    """For one thread only."""
+    """Its operations run one at a time."""
 
     def __init__(self, path: Path | None) -> None:
         self._path = path
         self._db: sqlite3.Connection | None = None
         self._opened: tuple[int, int] | None = None
+        self._in_use = threading.RLock()
+        if path:
+            forks.keep_closed(self._closed)
 
     def save(self, texts: Sequence[Text], limits: Limits, now: float) -> None:
         sizes = [text.size for text in texts]
@@ -105,13 +111,12 @@ class Sqlite:
             rows = db.execute("SELECT body, stored_at FROM answers WHERE key = ? AND expires_at > ?", [key, now])
             return next((Answer(*row) for row in rows.fetchall()), None)
 
-    def record(self, tallies: Sequence[Tally]) -> None:
-        with self._transaction() as db:
-            _add(db, tallies)
+    def record(self, batch: Batch) -> None:
+        with self._transaction() as db:  # A write that fails here is rolled back, so none can count twice.
+            _add(db, batch.tallies)
 
-    def charge(self, charge: Charge, tallies: Sequence[Tally] = ()) -> Period | None:
+    def charge(self, charge: Charge) -> Period | None:
         with self._lock_timeout(CHARGE_TIMEOUT_S), self._transaction() as db:
-            _add(db, tallies)
             today, this_month = db.execute(
                 "SELECT total(spend * (day = :day)), total(spend * (provider = :provider)) FROM tallies"
                 " WHERE day BETWEEN substr(:day, 1, 8) || '01' AND substr(:day, 1, 8) || '31'",
@@ -155,9 +160,17 @@ class Sqlite:
         self._scrub()
 
     def close(self) -> None:
-        if self._db:
-            self._db.close()
-        self._db = None
+        with self._in_use:
+            if self._db:
+                self._db.close()
+            self._db = None
+
+    @contextmanager
+    def _closed(self) -> Iterator[None]:
+        """The next operation after this opens the file again."""
+        with self._in_use:
+            self.close()
+            yield
 
     def _scrub(self) -> None:
         """Give freed space back, and empty the write-ahead log, which still holds the text that was deleted."""
@@ -176,6 +189,7 @@ class Sqlite:
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
+        self._in_use.acquire()
         try:
             if self._db and not self._db.in_transaction and sqlite_file.identity(self._path) != self._opened:
                 self.close()  # The file was deleted or replaced, and what we wrote to the old one would be lost.
@@ -187,6 +201,8 @@ class Sqlite:
                 self.close()
             remedy = _IF_DAMAGED if getattr(error, "sqlite_errorname", "").startswith(_DAMAGED) else ""
             raise StoreError((getattr(error, "strerror", None) or str(error)) + remedy) from error
+        finally:
+            self._in_use.release()
 
     @contextmanager
     def _transaction(self, mode: str = "IMMEDIATE") -> Iterator[sqlite3.Connection]:
@@ -196,8 +212,6 @@ class Sqlite:
 
 
 def _add(db: sqlite3.Connection, tallies: Sequence[Tally]) -> None:
-    additions = ", ".join(f"{column} = max({column} + :{column}, 0)" for column in Tally._fields[2:])
+    additions = ", ".join(f"{column} = max({column} + :{column}, 0)" for column in FIGURES)
     db.executemany("INSERT OR IGNORE INTO tallies VALUES (?, ?, 0, 0, 0, 0, 0)", [tally[:2] for tally in tallies])
-    db.executemany(
-        f"UPDATE tallies SET {additions} WHERE day = :day AND provider = :provider", map(Tally._asdict, tallies)
-    )
+    db.executemany(f"UPDATE tallies SET {additions} WHERE day = :day AND provider = :name", map(Tally._asdict, tallies))

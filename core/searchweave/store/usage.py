@@ -1,6 +1,7 @@
 """The spend record, summed for its owner."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 from searchweave.store.backend import MICRO, Tally
@@ -10,7 +11,7 @@ from searchweave.store.budgets import Budget
 def summary(tallies: Sequence[Tally], budgets: Sequence[Budget], today: str, since: str | None) -> dict[str, Any]:
     """`since` narrows the totals and the providers' figures, but not what is left of a budget."""
     wanted = [tally for tally in tallies if tally.day >= (since or "")]
-    names = sorted({tally.provider for tally in wanted})
+    names = sorted({tally.name for tally in wanted})
     return {
         "since": since or min((tally.day for tally in tallies), default=None),
         "spend_usd": sum(tally.spend for tally in wanted) / MICRO,
@@ -25,12 +26,12 @@ def summary(tallies: Sequence[Tally], budgets: Sequence[Budget], today: str, sin
             }
             for each in budgets
         ],
-        "providers": [_of_provider(name, [tally for tally in wanted if tally.provider == name]) for name in names],
+        "providers": [_of_provider(name, [tally for tally in wanted if tally.name == name]) for name in names],
     }
 
 
 def _of_provider(name: str, tallies: Sequence[Tally]) -> dict[str, Any]:
-    total = Tally("", name, *map(sum, zip(*(tally[2:] for tally in tallies), strict=True)))
+    total = reduce(Tally.plus, tallies)
     return {
         "name": name,
         "calls": total.calls,

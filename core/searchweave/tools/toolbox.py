@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -10,9 +9,7 @@ from typing import Any
 from searchweave.app.application import App
 from searchweave.arguments.models import FetchArguments, SearchArguments
 from searchweave.arguments.reader import ArgumentReader
-from searchweave.calls.call import clock
 from searchweave.calls.caller import Caller
-from searchweave.calls.sharing import billed
 from searchweave.contract.errors import ExpectedError
 from searchweave.contract.text import dollars, one_line
 from searchweave.replies.fetch import FetchRenderer
@@ -20,6 +17,7 @@ from searchweave.replies.fit import fit_and_save
 from searchweave.replies.parts import Renderer, Reply
 from searchweave.replies.search import SearchRenderer
 from searchweave.replies.status import status_reply
+from searchweave.throttle.timer import clock
 from searchweave.tools.definitions import definitions
 
 TOOLS = ("search", "fetch", "status")
@@ -40,10 +38,9 @@ class Toolbox:
     async def run(self, name: str, sent: Mapping[str, Any], caller: Caller) -> Reply:
         """Raises `ExpectedError`, with one redacted line, when the caller or the owner has to change something."""
         tool = {"search": self._search, "fetch": self._fetch, "status": self._status}[name]
-        started, reply, outcome = time.monotonic(), None, "cancelled"
+        started, reply, outcome = clock(), None, "cancelled"
         try:
-            with billed() as bill:
-                reply = await tool(sent, replace(caller, started=clock()))
+            reply = await tool(sent, replace(caller, started=started))
             outcome = "failed" if reply.is_error else "ok"
             return reply
         except ExpectedError as error:
@@ -54,12 +51,11 @@ class Toolbox:
             raise
         finally:
             arguments = f" arguments={one_line(repr(sent), 100_000)}" if self.app.settings.debug else ""
-            providers, cost_usd = (reply.providers, reply.cost_usd) if reply else (bill.providers, bill.close())
-            bill.calls.clear()  # Their tasks refer back to the bill, and the cycle would keep their responses.
-            log.info(
-                f"{name} providers={','.join(providers) or '-'} time={(time.monotonic() - started) * 1000:.0f}ms "
-                f"cost={dollars(cost_usd)} outcome={outcome}{arguments}"
+            took = f"time={(clock() - started) * 1000:.0f}ms"
+            facts = (
+                f"providers={','.join(reply.providers) or '-'} {took} cost={dollars(reply.cost_usd)}" if reply else took
             )
+            log.info(f"{name} {facts} outcome={outcome}{arguments}")
 
     async def _search(self, sent: Mapping[str, Any], caller: Caller) -> Reply:
         arguments, options, notes = self._search_reader.read(sent, self.app.now())
@@ -75,8 +71,8 @@ class Toolbox:
         return status_reply(await self.app.status(), caller.limit, caller.as_json)
 
     async def _reply(self, renderer: Renderer, max_chars: int, caller: Caller) -> Reply:
-        """By the time a caller has its reply, any process can read its cursors and reuse its answers."""
-        writing = asyncio.create_task(self.app.dispatcher.cache.writer.flush())
+        """Once a caller has its reply, any process can see its spend, read its cursors and reuse its answers."""
+        writing = asyncio.create_task(self.app.dispatcher.flush())
         reply = await fit_and_save(renderer, self.app.cursors, max_chars, caller.limit, caller.as_json)
         await asyncio.shield(writing)
         return reply

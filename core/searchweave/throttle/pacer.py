@@ -1,11 +1,11 @@
-"""The queue for a rate limit. Requests go in order, as the shared state has turns for them."""
+"""The queue for a rate limit. Requests go in order, each when the shared state grants it a turn."""
 
 import asyncio
 from collections import deque
 from contextlib import suppress
 
-from searchweave.calls.limits import Rate, ThrottleState
-from searchweave.calls.stored_state import StoredState
+from searchweave.throttle.state import Rate, ThrottleState
+from searchweave.throttle.stored_state import StoredState
 
 # A request that leaves this long after its turn is counted from when it left.
 LATE_S = 0.02

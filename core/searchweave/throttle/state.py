@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from searchweave.calls.failures import Failure
 from searchweave.contract.text import duration
 
 FAILURES_TO_PAUSE = 3
@@ -31,7 +30,7 @@ class Rate(NamedTuple):
 
 
 class ThrottleState(NamedTuple):
-    """Of one provider, key and capability. It is stored as JSON, so a field keeps its name and meaning for good."""
+    """Of one key. It is stored as JSON, so a field keeps its name and meaning for good."""
 
     changed_at: float = 0
     sent: Sequence[float] = ()  # When the latest requests left, oldest first.
@@ -95,30 +94,27 @@ class ThrottleState(NamedTuple):
     def claim_probe(self, seconds: float, now: float) -> tuple["ThrottleState", bool]:
         return (self, False) if self.probe_until > now else (self._replace(probe_until=now + seconds), True)
 
-    def answered(self, was_probe: bool) -> "ThrottleState":
-        """An ordinary request may have left before a Retry-After came, so only a probe's answer lifts that."""
-        if was_probe or not self.not_before:
+    def answered(self, *, lifts_retry_after: bool) -> "ThrottleState":
+        """An ordinary request may have left before a Retry-After came, so its answer does not lift that."""
+        if lifts_retry_after or not self.not_before:
             return ThrottleState(self.changed_at, self.sent)
         return ThrottleState(self.changed_at, self.sent, self.not_before, reason=self.reason)
 
     def told_to_wait(self, seconds: float, reason: str, now: float) -> "ThrottleState":
         return self._replace(not_before=max(self.not_before, now + min(seconds, LONGEST_RETRY_AFTER_S)), reason=reason)
 
-    def failed(self, failure: Failure, was_probe: bool, now: float) -> "ThrottleState":
-        state = self._replace(failures=self.failures + 1, reason=failure.message)
-        if self.pause_s:
+    def failed(self, reason: str, now: float, *, was_probe: bool = False, is_lasting: bool = False) -> "ThrottleState":
+        state = self._replace(failures=self.failures + 1, reason=reason)
+        if self.pause_s:  # Only a probe that was due makes the pause longer.
             return state._paused(now) if was_probe and now >= self.paused_until else state
-        deserves_pause = state.failures >= FAILURES_TO_PAUSE or failure.kind in ("auth", "quota")
-        return state._paused(now) if deserves_pause else state
+        return state._paused(now) if is_lasting or state.failures >= FAILURES_TO_PAUSE else state
 
-    def timed_out_on(self, site: str, failure: Failure, was_probe: bool, now: float) -> "ThrottleState":
+    def timed_out_on(self, site: str, reason: str, now: float, *, was_probe: bool = False) -> "ThrottleState":
         """The page may be what is slow, so this is the reader's failure only if it happens on site after site."""
         if self.pause_s:
-            return self.failed(failure, was_probe, now)
+            return self.failed(reason, now, was_probe=was_probe)
         state = self._replace(silent_sites=sorted({*self.silent_sites, site}))
-        if len(state.silent_sites) < SILENT_SITES_TO_PAUSE:
-            return state
-        return state._replace(reason=failure.message)._paused(now)
+        return state if len(state.silent_sites) < SILENT_SITES_TO_PAUSE else state._replace(reason=reason)._paused(now)
 
     def _paused(self, now: float) -> "ThrottleState":
         pause_s = min(self.pause_s * 2 or FIRST_PAUSE_S, LONGEST_PAUSE_S)

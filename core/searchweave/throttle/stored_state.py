@@ -4,27 +4,18 @@ import asyncio
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from hashlib import sha256
 from typing import TypeVar
 
-from searchweave.calls.call import clock
-from searchweave.calls.limits import ThrottleState
-from searchweave.config.redaction import keys_in
-from searchweave.providers.discovery import UsableProvider
-from searchweave.providers.plugin import Capability
 from searchweave.store.backend import Backend, StoreError
 from searchweave.store.store import Store
+from searchweave.throttle.state import ThrottleState
+from searchweave.throttle.timer import clock
 
 Result = TypeVar("Result")
 Rule = Callable[[ThrottleState, float], tuple[ThrottleState, Result]]
 
 # A state that was read this lately is not read again, which spares a busy server most trips to the store.
 FRESH_S = 0.05
-
-
-def throttle_key(provider: UsableProvider, capability: Capability) -> str:
-    whose = provider.name, capability, provider.settings.base_url, keys_in(provider.settings)
-    return sha256(repr(whose).encode()).hexdigest()[:32]
 
 
 class StoredState:
@@ -72,6 +63,7 @@ class StoredState:
             await asyncio.wait(self._updates, timeout=0.5)
 
     def _swap(self, backend: Backend, rule: Rule[Result]) -> tuple[ThrottleState, Result]:
+        """Apply the rule to the stored state, and start again if another process changed that meanwhile."""
         while True:
             text = backend.throttle(self._key)
             old, now = ThrottleState.load(text), self.now()
