@@ -23,7 +23,7 @@ def test_a_stored_key_is_private_and_reaches_the_provider(exa, tmp_path, monkeyp
     done = cli("keys", "set", "Exa", stdin=f"{KEY}\n", config=config)
     assert KEY not in done.stdout + done.stderr
     assert config.stat().st_mode & 0o777 == 0o600
-    assert list(config.parent.iterdir()) == [config]
+    assert [file for file in config.parent.iterdir() if KEY in file.read_text()] == [config]
     assert cli("search", "tides", config=config).stdout.startswith("8 results")
 
 

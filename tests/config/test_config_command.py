@@ -1,5 +1,6 @@
 import os
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -108,6 +109,20 @@ def test_a_change_made_while_a_prompt_waits_is_kept(config):
     assert tomllib.loads(config.read_text()) == {"debug": True, "exa": {"api_key": KEY}}
 
 
+def test_commands_at_one_moment_all_keep_their_change(config):
+    names = ["exa", "deepseek", "brave", "tavily"]
+    with ThreadPoolExecutor(len(names)) as threads:
+        done = list(threads.map(lambda name: cli("keys", "set", name, stdin=KEY), names))
+    assert [each.returncode for each in done] == [0] * len(names)
+    assert tomllib.loads(config.read_text()) == {name: {"api_key": KEY} for name in names}
+
+
+def test_a_new_list_names_the_entries_that_it_drops(config):
+    config.write_text('private_hosts = "a.test, B.test, c.test"')
+    assert "private_hosts no longer holds a.test,c.test;" in cli("config", "set", "private_hosts", "b.test").stderr
+    assert cli("config", "set", "private_hosts", "B.test,d.test").stderr == ""
+
+
 def test_a_misspelt_name_can_be_removed(config):
     config.write_text("ouput = 1\ndebug = true\n")
     assert (cli("config", "unset", "ouput").returncode, config.read_text()) == (0, "debug = true\n")
@@ -134,6 +149,7 @@ def test_the_list_gives_each_source_and_no_secret(config, monkeypatch):
         "daily_budget_usd not set",
         "exa.weight 3 the variable EXA_WEIGHT, which overrides the config file",
     } <= {" ".join(line.split()) for line in done.stdout.splitlines()}
+    assert done.stdout.index("exa.weight") < done.stdout.index("Other settings") < done.stdout.index("merge_dedupe")
     assert [secret for secret in (KEY, "hunter2") if secret in done.stdout + done.stderr] == []
 
 

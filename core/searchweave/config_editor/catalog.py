@@ -60,9 +60,9 @@ class Setting:
         return config.find(self.model, self.field, self.provider)
 
     def in_environment(self, config: Config) -> Found | None:
-        """The variable that gives this setting, if one does. It overrides the file."""
-        found = self.find(config)
-        return found if found and found.origin in config.environ else None
+        """The variable that gives this setting, if there is one that would override the file."""
+        found = self.find(replace(config, file={}))
+        return found if found and found.origin in variables(self.model, self.field, self.provider) else None
 
     def in_file(self, config: Config) -> Found | None:
         return self.find(replace(config, environ={}))
@@ -90,7 +90,7 @@ class Catalog:
         ]
 
     def in_use(self, config: Config) -> list[Setting]:
-        """Those of a provider that is not loaded count only if they are set."""
+        """The settings worth listing: those of a provider that is not loaded count only if they are set."""
         return [each for each in self.settings if each.model is not UnloadedSettings or each.find(config)]
 
     def named(self, typed: str) -> Setting:

@@ -3,7 +3,7 @@
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from searchweave.app.installation import Installation
@@ -11,7 +11,7 @@ from searchweave.config.sources import Config, config_path, read_file
 from searchweave.config_editor.catalog import Catalog, Setting, plain_name
 from searchweave.contract.errors import ConfigError, UsageError
 from searchweave.editing import toml_text
-from searchweave.editing.files import PRIVATE, CannotEdit, Table, save, table_at, value_at
+from searchweave.editing.files import PRIVATE, CannotEdit, Table, locked, save, table_at, value_at
 
 _ASSIGNMENT = re.compile(r"(?m)^([ \t]*(?P<name>[\w.-]+)[ \t]*=)[^\r\n]*?(?=[ \t]+#|\r?$)")
 _BLANKED = "(not valid TOML)"
@@ -25,7 +25,7 @@ class ConfigFile:
 
     @classmethod
     def open(cls, changing: str = "") -> Self:
-        """The line of the setting that is `changing` need not be valid TOML, as when text lacks its quotes."""
+        """The line of the setting that is `changing` need not be valid TOML, so that a bad value can be replaced."""
         path = config_path(os.environ)
         text = read_file(path)
         try:
@@ -51,34 +51,42 @@ class ConfigFile:
         return path if is_held else self.catalog.named(name).path
 
     def overrides(self, setting: Setting) -> list[str]:
+        """A note on the variable that wins over this setting's value in the file, if one does."""
         found = setting.in_environment(self.config)
         return (
             [f"{found.origin} is set in this environment, and overrides the file wherever it is set"] if found else []
         )
 
     def still_set(self, path: list[str]) -> list[str]:
-        found = (setting.in_environment(self.config) for setting in self.catalog.settings if setting.path == path)
+        """A note on each variable that gives this setting once the file no longer does."""
+        without_file = replace(self.config, file={})
+        found = (setting.find(without_file) for setting in self.catalog.settings if setting.path == path)
         return [f"{each.origin} is still set in this environment" for each in found if each]
 
     def holds(self, path: list[str]) -> bool:
         return value_at(self.config.file, *path) is not None
 
-    def set(self, path: list[str], value: object, *, private: bool = False) -> None:
-        """None removes the setting. `private` closes the file to other users."""
+    def set(self, path: list[str], value: object, *, private: bool = False) -> object:
+        """Returns the value that was replaced. None removes the setting. `private` closes the file to other users."""
 
         def edit(document: Table) -> None:
             table = table_at(document, *(_spelling(document, name) for name in path[:-1]))
             if value is None:
-                del table[_spelling(table, path[-1])]
+                table.pop(_spelling(table, path[-1]), None)
             else:
                 table[_spelling(table, path[-1])] = value
 
         name = ".".join(path)
-        text = self.open(changing=name).text  # The file may have changed while a prompt waited.
-        try:
-            save(self.config.path, toml_text.edited(text, edit), PRIVATE if private else None)
-        except CannotEdit as reason:
-            raise ConfigError(f"{self.config.path} was left as it is, because {reason}; edit {name} there") from None
+        with locked(self.config.path):
+            latest = self.open(changing=name)  # Another command, or a person, may have changed it since it was opened.
+            try:
+                save(self.config.path, toml_text.edited(latest.text, edit), PRIVATE if private else None)
+            except CannotEdit as reason:
+                raise ConfigError(
+                    f"{self.config.path} was left as it is, because {reason}; edit {name} there"
+                ) from None
+        replaced = value_at(latest.config.file, *path)
+        return None if replaced == _BLANKED else replaced
 
 
 def problems() -> list[str]:
@@ -90,5 +98,5 @@ def problems() -> list[str]:
 
 
 def _spelling(table: Table, name: str) -> str:
-    """Names in the file ignore case."""
+    """The name as the table spells it, since names in the file ignore case."""
     return next((each for each in table if each.lower() == name), name)

@@ -10,7 +10,7 @@ from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from searchweave.config.redaction import MASK, Redactor
 from searchweave.config.secrets import masked_url
-from searchweave.config.settings import Settings
+from searchweave.config.settings import Settings, names_in
 from searchweave.config.sources import PATH_SETTINGS, Config, is_relative_path, is_unset, tidy
 from searchweave.config_editor.catalog import KEY, Catalog, Setting
 from searchweave.config_editor.keys import pasted_key
@@ -21,7 +21,7 @@ from searchweave.providers.registry import Registry
 
 
 def may_be_secret(setting: Setting) -> bool:
-    """A URL can hold a password."""
+    """Whether the value may be typed at a hidden prompt: a key, or a URL, which can hold a password."""
     return setting.is_secret or setting.field in ("proxy", "store") or setting.field.endswith("url")
 
 
@@ -76,24 +76,29 @@ def checked(setting: Setting, text: str, catalog: Catalog) -> Any:
     return _in_its_type(setting, value)
 
 
-def listing(config: Config, catalog: Catalog) -> list[list[str]]:
-    """The name, value and source of each setting, with no secret."""
+def dropped_entries(setting: Setting, old: Any, new: Any) -> list[str]:
+    """A note on what a list held that its new value lacks."""
+    if list not in setting.types or not isinstance(earlier := names_in(old), list):
+        return []
+    dropped = [each for each in earlier if each not in names_in(new)]
+    if not dropped:
+        return []
+    return [f"{setting.name} no longer holds {_shown(dropped)}; a new list replaces the old one, so give every entry"]
+
+
+def listing(config: Config, catalog: Catalog) -> tuple[list[list[str]], list[list[str]]]:
+    """The name, value and source of each setting, with no secret: first those that were set, then the rest."""
     found = {setting: setting.find(config) for setting in catalog.in_use(config)}
     redactor = Redactor([str(each.value) for setting, each in found.items() if each and setting.is_secret], [])
-    rows = []
+    given, others = [], []
     for setting, each in found.items():
         if each:
             value = MASK if setting.is_secret else redactor.message(_shown(each.value))
-            rows.append([setting.name, one_line(value, 2000), source(setting, config)])
+            given.append([setting.name, one_line(value, 2000), source(setting, config)])
         else:
-            field = setting.model.model_fields[setting.field]
-            default = (
-                ""
-                if field.is_required() or setting.is_secret
-                else _shown(field.get_default(call_default_factory=True, validated_data={}))
-            )
-            rows.append([setting.name, default, "default" if default else source(setting, config)])
-    return rows
+            default = _default(setting)
+            others.append([setting.name, default, "default" if default else source(setting, config)])
+    return given, others
 
 
 def source(setting: Setting, config: Config) -> str:
@@ -102,8 +107,17 @@ def source(setting: Setting, config: Config) -> str:
         return f"the variable {found.origin}{', which overrides the config file' if in_file else ''}"
     if in_file:
         return "the config file"
+    if found := setting.find(config):  # A variable that the file would override.
+        return f"the variable {found.origin}"
     origin = config.placeholder(setting.model, setting.field, setting.provider)
     return f"not set ({origin} holds an unexpanded placeholder)" if origin else "not set"
+
+
+def _default(setting: Setting) -> str:
+    field = setting.model.model_fields[setting.field]
+    if field.is_required() or setting.is_secret:
+        return ""
+    return _shown(field.get_default(call_default_factory=True, validated_data={}))
 
 
 def _validate(setting: Setting, value: Any) -> None:
@@ -120,9 +134,8 @@ def _check_meaning(field: str, settings: Settings, catalog: Catalog) -> None:
     """The checks that the server makes beyond the model's. A provider that only lacks its key passes."""
     Proxies.choose(settings.proxy, [], {})
     registry = Registry(catalog.installed, Settings())
-    if choose := {"default_search_provider": registry.for_search, "fetch_provider_order": registry.for_fetch}.get(
-        field
-    ):
+    choosers = {"default_search_provider": registry.for_search, "fetch_provider_order": registry.for_fetch}
+    if choose := choosers.get(field):
         for name in getattr(settings, field):
             with suppress(ConfigError):
                 choose([name])

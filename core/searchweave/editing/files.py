@@ -4,7 +4,8 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Callable, Mapping, MutableMapping
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ Table = MutableMapping[str, Any]
 Edit = Callable[[Table], object]
 
 PRIVATE = 0o600
+LOCK_WAIT_S = 30
 
 
 class CannotEdit(ExpectedError):
@@ -36,6 +38,23 @@ def value_at(table: Any, *names: str) -> Any:
     for name in names:
         table = table.get(name) if isinstance(table, Mapping) else None
     return table
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keeps our other processes from changing the file. A second file is the lock, since saving replaces this one."""
+    from filelock import FileLock, Timeout
+
+    target = path.resolve()
+    with ExitStack() as held:
+        try:
+            target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            held.enter_context(FileLock(target.with_name(f".{target.name}.lock"), LOCK_WAIT_S))
+        except Timeout:
+            raise ConfigError(f"{path} is being changed by another command; try again") from None
+        except OSError as error:
+            raise ConfigError(f"{path} cannot be written: {error.strerror}") from None
+        yield
 
 
 def save(path: Path, text: str, mode: int | None = None) -> None:
@@ -73,7 +92,7 @@ def delete(path: Path) -> None:
 
 
 def _replace(path: Path, data: bytes, mode: int) -> None:
-    """In one step, so that a client never reads half of a file."""
+    """Writes the file in one step, so that a client never reads half of a file."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     draft = Path(name)

@@ -45,7 +45,7 @@ class YamlList:
         return _checked(_appended(text, "[]\n") if numbers and not kept else text, kept)
 
     def _one_row_a_line(self) -> "YamlList":
-        """From the form `[a, b]`, to which no lines can be added."""
+        """The same list in block style, since no lines can be added to the form `[a, b]`."""
         start, end = self._root.start_mark.index, self._root.end_mark.index
         rows = [self.text[node.start_mark.index : node.end_mark.index] for node in self.nodes]
         if self.text.count("#", start, end) != sum(row.count("#") for row in rows):
@@ -63,7 +63,7 @@ def _appended(text: str, lines: str) -> str:
 
 
 def _complaint(error: yaml.YAMLError) -> str:
-    """Without the line itself, which may hold a key."""
+    """What the parser refused, without the line itself, which may hold a key."""
     if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
         return f"line {error.problem_mark.line + 1}: {error.problem}"
     return "it holds a control character"

@@ -23,7 +23,9 @@ def set_setting(
     name: SettingName,
     words: Annotated[
         list[str] | None,
-        typer.Argument(metavar="VALUE", help="A list takes commas. Leave out a secret: it is asked for."),
+        typer.Argument(
+            metavar="VALUE", help="A list takes commas, and replaces the old one. Leave out a secret: it is asked for."
+        ),
     ] = None,
 ) -> None:
     """Check a value, and store it in the config file."""
@@ -39,9 +41,10 @@ def set_setting(
         text = values.from_prompt(setting, console.read_secret(setting.name))
     else:
         text = values.from_arguments(setting, words)
-    file.set(setting.path, values.checked(setting, text, file.catalog), private=is_asked)
+    value = values.checked(setting, text, file.catalog)
+    replaced = file.set(setting.path, value, private=is_asked)
     console.say(f"Stored {setting.name} in {file.config.path}. A running server reads it when it is restarted.")
-    console.note(*file.overrides(setting), *problems())
+    console.note(*values.dropped_entries(setting, replaced, value), *file.overrides(setting), *problems())
 
 
 def unset_setting(context: typer.Context, name: SettingName) -> None:
@@ -62,12 +65,17 @@ def unset_setting(context: typer.Context, name: SettingName) -> None:
 
 
 def list_settings(context: typer.Context) -> None:
-    """Show each setting's value and where it comes from, but no secret."""
+    """Show the settings, those that you set first, with no secret."""
     from searchweave.config_editor.config_file import ConfigFile, problems
     from searchweave.config_editor.values import listing
 
     console: Console = context.obj
     file = ConfigFile.open()
-    console.say_table(["Setting", "Value", "Source"], listing(file.config, file.catalog))
-    console.say(f"\nConfig file: {file.config.path}")
+    given, others = listing(file.config, file.catalog)
+    if given:
+        console.say_table(["Setting", "Value", "Source"], given)
+    else:
+        console.say("Nothing is set.")
+    console.say(f"\nConfig file: {file.config.path}\n")
+    console.say_table(["Other settings", "Value", "Source"], others)
     console.note(*problems())
