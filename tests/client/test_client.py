@@ -102,7 +102,7 @@ def test_python_values_and_a_providers_options_are_passed_on(web, exa):
         ({"provider": "brave"}, "BRAVE_API_KEY"),
         ({"type": "quick"}, "type: expected one of"),
         ({"end_published_date": "03/04/2026"}, "ambiguous"),
-        ({"query": "see http://10.0.0.5/wiki?token=abc123def456ghi789"}, "must not be sent"),
+        ({"query": "see http://10.0.0.5/wiki?token=abc123def456ghi789"}, "not sent to a remote service"),
     ],
 )
 def test_a_bad_argument_is_a_value_error_and_costs_nothing(web, exa, arguments, complaint):
@@ -221,19 +221,50 @@ def test_a_program_that_never_closes_its_client_exits_with_its_spend_recorded_an
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems do not fork by default")
-def test_a_client_made_before_a_fork_works_in_the_child(exa):
+def test_a_forked_child_can_use_a_client_made_before_the_fork_and_one_of_its_own(exa):
     run_program("""
         import multiprocessing, warnings
         from searchweave.client import Client
 
+        def use(client, word):
+            assert client.search(word).results
+            assert client.fetch(f"https://example.org/{word}", query="spring tides").pages[0].content
+
         warnings.simplefilter("ignore", DeprecationWarning)
         web = Client()
-        child = multiprocessing.get_context("fork").Process(target=web.search, args=["ebb"])
+        use(web, "parent")
+        child = multiprocessing.get_context("fork").Process(target=lambda: (use(web, "old"), use(Client(), "new")))
         child.start()
-        child.join()
+        child.join(30)
+        child.kill()
         assert child.exitcode == 0
+        use(web, "again")
     """)
-    assert spent() == 0.007
+    assert spent() == 0.032
+
+
+@pytest.mark.parametrize(
+    ("before", "late"),
+    [
+        ("from searchweave.client import Client; web = Client()", "web.search('tides')"),
+        ("from searchweave.client import Client", "Client().search('tides')"),
+    ],
+)
+def test_a_thread_that_outlives_the_main_one_is_told_why_at_once(exa, before, late):
+    said = run_program(f"""
+        import threading
+        {before}
+
+        def outlive():
+            threading.main_thread().join()
+            try:
+                {late}
+            except RuntimeError as error:
+                print(error)
+
+        threading.Thread(target=outlive).start()
+    """)
+    assert said.startswith("the main thread has ended")
 
 
 def test_the_manuals_examples_run(exa):

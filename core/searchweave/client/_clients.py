@@ -3,7 +3,6 @@
 import asyncio
 import functools
 import inspect
-import os
 import typing
 import warnings
 import weakref
@@ -57,14 +56,14 @@ class _BaseClient:
         for name in call.options:
             if name not in self._reader.options:
                 raise ValueError(f"{name} is not an argument of {call.tool}{did_you_mean(name, self._reader.offered)}")
-        if self._worker.pid != os.getpid():  # A fork leaves the worker's thread behind.
+        if self._worker.is_left_behind:
             self._start_worker()
         reply = self._worker.submit(call.tool, call.as_json())
         try:
             with _as_value_error():
                 yield reply
         finally:
-            reply.cancel()  # For a wait that was interrupted.
+            reply.cancel()  # Ends the call if the wait for it was interrupted.
 
 
 def _blocking(declared: Callable[Arguments, ToolCall[Data]]) -> Callable[Concatenate[_BaseClient, Arguments], Data]:
@@ -86,7 +85,7 @@ def _awaitable(
 
 
 def _described(method: Method, declared: Callable[..., Any]) -> Method:
-    """So that `help` and agent frameworks see the declared signature, with the reply as its result."""
+    """Gives `method` the signature of `declared` with the reply as its result, for `help` and agent frameworks."""
     signature = inspect.signature(declared)
     (result,) = typing.get_args(signature.return_annotation)
     parameters = [inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY), *signature.parameters.values()]

@@ -70,5 +70,5 @@ def _variables_read(installation: Installation) -> Iterator[str]:
             model = each.plugin.declaration.settings
             for field in model.model_fields:
                 yield variable(field, each.name)
-                if found := installation.config.find(model, field, each.name):  # A plugin may give it another name.
+                if found := installation.config.find(model, field, each.name):  # A field may have an alias.
                     yield found.origin
