@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 from contextlib import closing
 from importlib import metadata
@@ -81,3 +82,25 @@ def test_the_older_spellings_of_version_and_help_work_with_no_key(argument, expe
     run = cli(argument)
     assert run.returncode == 0
     assert run.stdout.startswith(expected)
+
+
+def test_a_pipe_gets_utf_8_in_any_locale_unless_another_encoding_is_asked_for(exa):
+    exa.pages["https://a.test"] = "昆布 grows in cold water. " * 20
+    ascii_locale = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": 0, "PYTHONUTF8": 0}
+    assert "昆布" in cli("fetch", "a.test", **ascii_locale).stdout
+    assert "\\u6606\\u5e03" in cli("fetch", "a.test", PYTHONIOENCODING="ascii").stdout
+
+
+def test_the_name_of_a_file_here_is_not_sent_as_a_host(exa, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "notes.org").touch()
+    run = cli("fetch", "notes.org#top")
+    assert (run.returncode, "is a file here" in run.stderr, exa.requests) == (2, True, [])
+    assert cli("fetch", "https://notes.org").returncode == 0
+
+
+@pytest.mark.parametrize("command", ["fetch", "config set", "serve"])
+def test_help_shows_no_python_types(command):
+    text = cli(*command.split(), "--help").stdout
+    assert text.startswith(f"Usage: searchweave {command}")
+    assert not re.search(r"<\w|\{[A-Z]", text)

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
+from io import TextIOWrapper
 from typing import Any
 
 from searchweave.app.installation import Installation
@@ -21,6 +22,10 @@ class Console:
 
     def __init__(self, arguments: Sequence[str]) -> None:
         self.arguments = arguments
+        for stream in (sys.stdout, sys.stderr):
+            # Programs read a pipe as UTF-8, whatever the locale.
+            if isinstance(stream, TextIOWrapper) and not (stream.isatty() or os.environ.get("PYTHONIOENCODING")):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         self.out = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="backslashreplace")
         os.dup2(2, 1)
         sys.stdout = sys.stderr

@@ -10,7 +10,7 @@ from searchweave.contract.errors import ExpectedError, UsageError
 def run(arguments: Sequence[str]) -> int:
     console = Console(arguments)
     try:
-        if list(arguments) in ([], ["serve"]):  # A client is waiting, so there is no parser to load.
+        if list(arguments) in ([], ["serve"]):  # A client is waiting, so skip loading the parser.
             serve_on_stdio(console)
             return 0
         from searchweave.cli.parser import dispatch

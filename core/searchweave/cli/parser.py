@@ -3,15 +3,36 @@
 import sys
 from contextlib import redirect_stdout
 from importlib import metadata
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from searchweave.cli.commands import config, install, keys, search, status, usage
 from searchweave.cli.commands.serve import serve
 from searchweave.cli.console import Console
 
 ABOUT = "Search the web and read pages, as an MCP server or from here. With no command, it serves over stdio."
+
+
+class _PlainCommand(TyperCommand):
+    """Its help names an argument as NAME, where Typer writes {NAME} and adds the Python type."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [piece.strip("{}") for piece in super().collect_usage_pieces(ctx)]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                if parameter.param_type_name == "argument":
+                    sections["Arguments"].append((str(parameter.metavar), record[1]))
+                else:
+                    sections["Options"].append(record)
+        for title, rows in sections.items():
+            if rows:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
 
 
 def dispatch(console: Console) -> int:
@@ -30,6 +51,9 @@ def dispatch(console: Console) -> int:
     cache = _group("Manage saved text.")
     cache.command()(usage.clear)
     app.add_typer(cache, name="cache")
+    for group in (app, *(each.typer_instance for each in app.registered_groups if each.typer_instance)):
+        for command in group.registered_commands:
+            command.cls = _PlainCommand
     try:
         with redirect_stdout(console.out if "--help" in _before_dashes(arguments) else sys.stderr):
             app(arguments, prog_name="searchweave", obj=console)

@@ -1,4 +1,4 @@
-"""Setting the process up for long work. The SDK is loaded only once the settings are known to be usable."""
+"""Setting the process up for long work. The MCP SDK is loaded only once the settings are known to be usable."""
 
 import gc
 import os
@@ -21,9 +21,9 @@ def run_async(work: Coroutine[None, None, Result]) -> Result:
     import asyncio
 
     gc.freeze()
-    gc.set_threshold(10_000)  # With the default, calls in flight are scanned over and over.
+    gc.set_threshold(10_000)  # With the default, the collector scans the calls in flight over and over.
     gc.enable()
-    sys.setswitchinterval(0.001)  # The event loop waits this long for a busy thread, after every system call.
+    sys.setswitchinterval(0.001)  # After each system call, the loop waits this long for a busy thread to yield.
     # Closing the runner would wait for a name lookup or a plugin's thread that hangs, so it is left open.
     return asyncio.Runner().run(_until_signalled(work))
 

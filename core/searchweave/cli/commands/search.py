@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import os
 import re
 from collections.abc import Callable, Mapping
 from itertools import takewhile
@@ -14,6 +15,7 @@ from searchweave.cli.commands.options import AsJson
 from searchweave.cli.console import Console
 from searchweave.cli.process import run_async
 from searchweave.contract.errors import ExpectedError, UsageError, did_you_mean
+from searchweave.contract.text import one_line
 
 if TYPE_CHECKING:
     from searchweave.arguments.schema import Parameter
@@ -43,6 +45,7 @@ def add_commands(app: typer.Typer, console: Console, wanted: str) -> None:
 
     def fetch(words: list[str] | None, as_json: bool, **flags: Any) -> None:
         """Read pages, or read on from a cursor."""
+        _refuse_files(words or [])
         _show(console, _call(console, "fetch", arguments(flags) | {"urls": words}, as_json))
 
     def arguments(flags: dict[str, Any]) -> dict[str, Any]:
@@ -54,12 +57,14 @@ def add_commands(app: typer.Typer, console: Console, wanted: str) -> None:
         default_factory=list,
         show_default=False,
     )
-    _give_flags(search, query, parameters)
-    _give_flags(
-        fetch,
-        typer.Argument(metavar="URL", help="Up to 50 pages.", default_factory=list, show_default=False),
-        parameters,
+    urls = typer.Argument(
+        metavar="URL",
+        help="Up to 50 pages. A #fragment, such as #usage, #page=3 or #L10-L20, opens a page there.",
+        default_factory=list,
+        show_default=False,
     )
+    _give_flags(search, query, parameters, {})
+    _give_flags(fetch, urls, parameters, {"provider": "Ask only this reader, or these in turn."})
     app.command(context_settings={"ignore_unknown_options": True})(search)
     app.command()(fetch)
 
@@ -76,11 +81,15 @@ def _parameters(console: Console, tool: str) -> dict[str, Parameter]:
     return {name: parameter for name, parameter in (reader.own | options).items() if name != "query"}
 
 
-def _give_flags(command: Callable[..., None], words: Any, parameters: Mapping[str, Parameter]) -> None:
-    """Flags are numbered, since a plugin's option need not be a name that Python allows."""
+def _give_flags(
+    command: Callable[..., None], words: Any, parameters: Mapping[str, Parameter], helps: Mapping[str, str]
+) -> None:
+    """`helps` replace the tool's descriptions. Flags are numbered, since an option's name need not be an identifier."""
     annotations: dict[str, Any] = {
         "words": Annotated[list[str], words],
-        **{f"flag_{number}": _option(*each) for number, each in enumerate(parameters.items())},
+        **{
+            f"flag_{number}": _option(name, parameters[name], helps.get(name)) for number, name in enumerate(parameters)
+        },
         "as_json": AsJson,
     }
     defaults = {"words": inspect.Parameter.empty, "as_json": False}
@@ -93,10 +102,11 @@ def _give_flags(command: Callable[..., None], words: Any, parameters: Mapping[st
     )
 
 
-def _option(name: str, parameter: Parameter) -> Any:
+def _option(name: str, parameter: Parameter, about: str | None) -> Any:
     """Values stay text here, so that they are read exactly as a tool's arguments are."""
     kind, flag = parameter.schema["type"], _flag(name)
-    about = parameter.schema.get("description", "") + (f" Takes {parameter.accepts}." * ("enum" in parameter.schema))
+    about = about or parameter.schema.get("description", "")
+    about += f" Takes {parameter.accepts}." if "enum" in parameter.schema else ""
     if kind == "boolean":
         flag += f"/--no-{flag[2:]}" if parameter.default else ""
         return Annotated[bool | None, typer.Option(flag, help=about, show_default=False)]
@@ -108,6 +118,15 @@ def _option(name: str, parameter: Parameter) -> Any:
 
 def _flag(name: str) -> str:
     return _FLAGS.get(name) or "--" + name.replace("_", "-")
+
+
+def _refuse_files(words: list[str]) -> None:
+    """A file's name would be taken for a host, and sent to a remote reader."""
+    for word in words:
+        if "://" not in word and os.path.isfile(word.partition("#")[0]):  # noqa: PTH113  # Path raises on a long name.
+            raise UsageError(
+                f"{one_line(word, 80)} is a file here, and fetch reads only the web; for a site, start with https://"
+            )
 
 
 def _search(console: Console, sent: dict[str, Any], as_json: bool) -> None:
@@ -134,7 +153,7 @@ def _call(console: Console, tool: str, sent: dict[str, Any], as_json: bool) -> R
 
     async def call() -> Reply:
         async with App(console.installation) as app:
-            return await Toolbox(app).run(tool, sent, Caller(as_json, allow_keyless=True))
+            return await Toolbox(app).run(tool, sent, Caller(as_json=as_json, allow_keyless=True, in_shell=True))
 
     console.warn_of_settings()
     try:
@@ -149,7 +168,5 @@ def _show(console: Console, reply: Reply) -> None:
         console.say_json(reply.data.model_dump(mode="json"))
     else:
         console.say(reply.text)
-        if console.out.isatty() and 'fetch(cursor="' in reply.text:
-            console.complain("To read on: searchweave fetch --cursor CURSOR")
     if reply.is_error:
         raise typer.Exit(1)

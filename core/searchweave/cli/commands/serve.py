@@ -17,10 +17,15 @@ class Transport(StrEnum):
 
 def serve(
     context: typer.Context,
-    transport: Annotated[Transport, typer.Option(case_sensitive=False, help="How clients connect.")] = Transport.stdio,
-    host: Annotated[str | None, typer.Option(help=f"The address that HTTP listens on.  [default: {HOST}]")] = None,
+    transport: Annotated[
+        Transport, typer.Option(case_sensitive=False, metavar="stdio|http", help="How clients connect.")
+    ] = Transport.stdio,
+    host: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help=f"The address that HTTP listens on.  [default: {HOST}]")
+    ] = None,
     port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help=f"The port that HTTP listens on.  [default: {PORT}]")
+        int | None,
+        typer.Option(min=1, max=65535, metavar="N", help=f"The port that HTTP listens on.  [default: {PORT}]"),
     ] = None,
     stateless: Annotated[
         bool, typer.Option("--stateless", help="Keep no HTTP sessions, so that any replica can serve any request.")
