@@ -80,7 +80,7 @@ def _vscode(project: Path | None) -> Client:
 
 def _gemini(project: Path | None) -> Client:
     folder = project or _folder("GEMINI_CLI_HOME", Path.home())
-    # This is its default for calls. Unless the entry states it, `gemini mcp list` waits only 5 s.
+    # 600 s is Gemini's default for calls. Unless the entry states it, `gemini mcp list` waits only 5 s.
     return Client("Gemini CLI", [folder / ".gemini/settings.json"], defaults={"timeout": 600_000})
 
 

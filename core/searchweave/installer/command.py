@@ -113,7 +113,7 @@ def _source_arguments(spec: str) -> list[str]:
 
 
 def _check_spelling(extras: list[str]) -> None:
-    """uvx would start without that provider. A name like none of ours may be an extra of a newer version."""
+    """Refuses a misspelt extra, which uvx would ignore. A name unlike any of ours may belong to a newer version."""
     known = metadata.metadata("searchweave").get_all("Provides-Extra") or []
     for extra in extras:
         if extra not in known and (hint := did_you_mean(extra, known)):

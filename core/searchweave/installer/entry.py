@@ -82,7 +82,8 @@ class EntryFile:
         after, report = before, []
         if (entry := self.entry()) is not None:
             report = [f"Removed the entry {ENTRY} from {self.path}.", *self._save_additions(entry)]
-            section = self.client.section  # Install never makes a nested one.
+            section = self.client.section
+            # Install makes only top-level sections, so a nested one was there before it.
             was_there = len(section) > 1 or value_at(self._original(), *section) is not None
             after = self._without_entry(before, keep_section=was_there)
         if setting := self.client.global_setting:

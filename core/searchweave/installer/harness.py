@@ -127,7 +127,7 @@ def _without_ours(patch: YamlList) -> YamlList:
 
 
 def _variables_in(patch: YamlList) -> dict[str, str]:
-    """Those in our plugin's row, as they are written there. The user may have added or changed some."""
+    """The variables in our plugin's row, as they are written there. The user may have changed some."""
     variables = {}
     for row, node in zip(patch.rows, patch.nodes, strict=True):
         if any(map(_is_our_plugin, _inserted(row))):

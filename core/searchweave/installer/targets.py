@@ -80,7 +80,7 @@ class McpClient:
         return (ClaudeCodeFile if client.through_claude else EntryFile)(client, self.in_project)
 
     def _can_move(self, entry: Any) -> bool:
-        """Variables and other fields mean something only in the deprecated file. No key is written into a project."""
+        """Not if it has `${...}` or fields that only the deprecated file knows, or would put a key in a project."""
         if not isinstance(entry, dict) or entry.keys() - {"type", "command", "args", "env"}:
             return False
         return "${" not in json.dumps(entry.get("env")) and not (self.in_project and holds_secret(entry.get("env")))
@@ -121,7 +121,7 @@ def target(name: str, in_project: bool) -> McpClient | Harness:
 
 
 def _variables_given(entry: Mapping[str, Any], env_field: str) -> dict[str, str]:
-    """Those that the client fills in from its own environment are taken from this shell."""
+    """The variables that an entry gives the server. Those that the client would fill in are taken from this shell."""
     given = dict.fromkeys(map(str, entry.get("env_vars") or []), "") | dict(entry[env_field])
     return {name: os.environ.get(name, "") if is_unset(value) else str(value) for name, value in given.items()}
 

@@ -6,7 +6,7 @@ from searchweave.replies.parts import Reply
 
 
 def status_reply(status: Status, limit: int | None, as_json: bool) -> Reply:
-    """To fit, details go first, then the ends of reasons and notes, and last whole providers."""
+    """To fit the limit, it drops details first, then the ends of reasons and notes, and last whole providers."""
     render, room = Status.model_dump_json if as_json else status_text, 1000
     while limit and len(render(status).encode()) > limit and status.providers:
         room //= 2
