@@ -53,6 +53,7 @@ async def serve_http(toolbox: Toolbox, access: Access, listener: socket.socket, 
     )
     if settings.http_allowed_hosts and not access.token_digest:
         log.warning(f"{ALLOWED_HOSTS} is set and {TOKEN} is not, so whoever uses a listed host can spend your money")
+    toolbox.app.warm_up()
     host, port = listener.getsockname()[:2]
     async with manager.run():
         log.info("serving http://%s:%d/mcp", f"[{host}]" if ":" in host else host, port)

@@ -19,6 +19,7 @@ from searchweave.tools.toolbox import Toolbox
 # Once input ends, the calls that were accepted get this long. Clients kill a server that lingers for about two seconds.
 FINISH_S = 1.6
 CLOSE_S = 0.75
+WARM_UP_DELAY_S = 0.05
 # The id and method of a message that we send stand within this much of its start.
 HEAD_CHARS = 300
 
@@ -35,6 +36,8 @@ async def serve_stdio(toolbox: Toolbox, requests: BinaryIO, replies: BinaryIO) -
 
             server = build_server(toolbox)
         reader.is_served.set()
+        # The delay lets the SDK first answer what has arrived. This runs on the loop, since the app is not thread-safe.
+        asyncio.get_running_loop().call_later(WARM_UP_DELAY_S, toolbox.app.warm_up)
 
         async def lines() -> AsyncIterator[str]:
             while line := first_lines.pop(0) if first_lines else await reader.read():
