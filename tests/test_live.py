@@ -24,3 +24,19 @@ async def test_a_configured_provider_finds_and_reads_real_pages(provider):
             read = await tools.fetch("https://en.wikipedia.org/wiki/Tide", provider=provider)
             assert not read.is_error, read
             assert "tide" in read.data["pages"][0]["content"].lower()
+
+
+@pytest.mark.parametrize(
+    ("provider", "url", "words"),
+    [
+        ("github", "https://github.com/octocat/Hello-World/pull/1", "## Comment by "),
+        ("stackexchange", "https://stackoverflow.com/questions/231767#231855", "## Accepted answer by "),
+        ("npm", "https://www.npmjs.com/package/@sindresorhus/is", "- Licence: MIT"),
+    ],
+    ids=["github", "stackexchange", "npm"],
+)
+async def test_a_sites_reader_reads_a_real_page(provider, url, words):
+    async with serving(output="json", store="memory") as tools:
+        read = await tools.fetch(url, provider=provider)
+    assert not read.is_error, read
+    assert words in read.data["pages"][0]["content"]

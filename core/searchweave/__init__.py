@@ -16,6 +16,7 @@ from searchweave.contract.models import (
     SearchRequest,
     SearchResponse,
 )
+from searchweave.pages.threads import Post, join_posts
 
 __all__ = [
     "DownloadRequest",
@@ -27,10 +28,12 @@ __all__ = [
     "FullText",
     "Hit",
     "Host",
+    "Post",
     "Provider",
     "ProviderError",
     "ProviderSettings",
     "SearchRequest",
     "SearchResponse",
     "hookimpl",
+    "join_posts",
 ]

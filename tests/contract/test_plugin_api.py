@@ -19,9 +19,11 @@ GUIDE = (ROOT / "docs/plugins.md").read_text(encoding="utf-8")
 
 # A star marks a field that is required.
 FIELDS = {
+    "DownloadRequest": "url* private_hosts parse from_page",
+    "DownloadResponse": "status* retry_after location content_type body page error obstacle no_store",
     "Estimate": "cost_usd timeout_s slow",
     "FetchRequest": "url* fresh private_hosts earlier_failures",
-    "FetchResponse": "url anchors links headings full content title notes cost_usd obstacle no_store",
+    "FetchResponse": "url anchors links headings full content title notes cost_usd obstacle no_store backoff_s",
     "Filters": "include_domains exclude_domains start end",
     "FullText": "text* outside left_out_chars anchors headings",
     "Hit": "url* title snippet summary content published author site extras truncated",
@@ -34,7 +36,8 @@ FIELDS = {
 HOOKS = {
     "provider": "def provider() -> Provider",
     "search": "async def search(request, settings, options, http) -> SearchResponse",
-    "fetch": "async def fetch(request, settings, http, proxy_for, ca_bundle) -> FetchResponse",
+    "fetch": "async def fetch(request, settings, http, proxy_for, ca_bundle, reserve) -> FetchResponse",
+    "download": "async def download(request, settings, http) -> DownloadResponse",
     "estimate": "def estimate(request, settings, options) -> Estimate",
     "status": "def status(settings) -> Iterable[str]",
     "close": "async def close() -> None",
@@ -60,7 +63,7 @@ SPECIFIED = {name: signature(hook) for name, hook in vars(hookspecs).items() if 
 
 
 def test_the_exported_names_are_these():
-    assert sorted(searchweave.__all__) == sorted([*FIELDS, "Host", "ProviderError", "hookimpl"])
+    assert sorted(searchweave.__all__) == sorted([*FIELDS, "Host", "Post", "ProviderError", "hookimpl", "join_posts"])
     assert all(hasattr(searchweave, name) for name in searchweave.__all__)
     assert searchweave.testing.__all__ == ["check_plugin"]
 
@@ -84,7 +87,9 @@ def test_the_guide_gives_each_hooks_signature(hook):
 def test_the_functions_take_these_arguments():
     assert arguments(searchweave.ProviderError) == "kind, message, retry_after, obstacle, cost_usd"
     assert arguments(searchweave.SearchResponse.from_rows) == "rows, to_hit, notes, cost_usd, honoured"
-    assert arguments(searchweave.testing.check_plugin) == "plugin, reply, settings"
+    assert arguments(searchweave.testing.check_plugin) == "plugin, reply, settings, url"
+    assert arguments(searchweave.Post) == "heading, text, anchor"
+    assert arguments(searchweave.join_posts) == "title, facts, posts, fields"
     assert arguments(searchweave.Host) == "name, port"
     assert [name for name in vars(searchweave.Host) if name[0] != "_"] == ["of", "address", "is_public", "is_among"]
 
