@@ -75,6 +75,20 @@ async def test_the_whole_page_is_kept_in_order_and_says_what_the_content_lacks(r
     assert page.full.text[page.full.anchors["phone"] :] == "555 0142**"
 
 
+@pytest.mark.parametrize(
+    ("declaration", "opening"),
+    [
+        ('<script type=application/ld+json>{"datePublished": "2019-03-04T23:30Z"}</script>', "Published 2019-03-04"),
+        ("<meta property=article:published_time content=2019-03-04>", "Published 2019-03-04"),
+        ("<meta name=pubdate content='Mon, 4 March 2019 10:00'>", "Published 4 March 2019"),
+        ("<meta name=date content=1970-01-01><meta name=modified_time content=2020-01-01>", "# Dredging"),
+    ],
+)
+def test_a_story_opens_with_the_day_that_it_declares(declaration, opening):
+    page = post(head=ARTICLE + declaration)
+    assert page.content.partition("\n")[0] == page.full_text.partition("\n")[0] == opening
+
+
 async def test_a_page_that_is_all_content_is_given_once(read):
     assert (await read(paragraphs(3))).full is None
 
@@ -102,6 +116,11 @@ TRACKER = "<script async src=https://www.googletagmanager.com/gtag/js></script><
     [
         (f"<div id=root></div><noscript>You need to enable JavaScript.</noscript>{APP}", ""),
         (f"<div>...</div>{APP}", "..."),
+        ("<h1>Parcels</h1><div id=root></div><script src=/parcel-tracking/main.js></script>", "# Parcels"),
+        (
+            "<body><div id=root></div><iframe src=//c.example/w></iframe><script>navigator.sendBeacon('/')</script>",
+            "[Embedded page](http://c.example/w)",
+        ),
         (f"<div class=spinner>Loading the tables…</div>{APP}", "Loading the tables…"),
         (
             f"<h1>Harbour</h1><p>All the tides in one place.</p><div id=app></div>{APP}",

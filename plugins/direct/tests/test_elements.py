@@ -40,8 +40,22 @@ INLINE = [
     ("<svg><text>High</text><text>Low</text></svg>", "High Low"),
     ("1. one<br># two<br>```", "1\\. one\n\\# two\n\\```"),
     ("<span style='white-space: pre-wrap'>a\nb</span>", "a\nb"),
+    ("<ul><li>A <span><button>kedge</button></span> is a light anchor.</ul>", "- A kedge is a light anchor."),
+    ("<p><b>Use</b> <button>Save</button> <b>often</b>", "**Use** Save **often**"),
+    ("<dl><dt>pour(<em>bin</em>, <em>*sacks</em>, <em>**flags</em>)</dl>", "pour(bin, *sacks, **flags)"),
+    ("Call f(<i>*sacks</i>, **<i>flags</i>)", "Call f(*sacks, **flags)"),
+    ("<span class=name>amount</span><span class=type>integer</span>", "amount integer"),
+    ("<p><span class=initial>Th</span><span class=rest>ames</span>", "Thames"),
+    ("In 1911<a href=#n1>1</a>, see <a href=#s2>2</a>.", "In 1911^1^, see 2."),
+    (
+        "In 1911<span class=inline-footnote>1<span class=footnote-text style='display:none'>Or so.</span></span> too.",
+        "In 1911^1^ [Note: Or so.] too.",
+    ),
+    ("The speed is <img src=/f1.png> here.<img src=/pixel.gif>", "The speed is [image] here."),
 ]
 FORMULAS = [
+    ("<img src='https://tex.example.org/svg.image?%5Csqrt%7Bgh%7D'>", r"\sqrt{gh}"),
+    ("<img src='https://w.example/latex.php?latex=a+%2B+b&bg=fff'>", "a + b"),
     ("<math><mroot><mn>8</mn><mn>3</mn></mroot></math>", r"\sqrt[3]{8}"),
     (
         "<math><mfrac><mn>1</mn><mn>2</mn></mfrac><mo>+</mo><msup><mi>x</mi><mn>2</mn></msup></math>",
@@ -120,3 +134,64 @@ def test_a_streamed_part_takes_the_place_of_its_fallback(script):
         "https://h.example/",
     )
     assert (page.content, page.needs_scripts) == ("# Berth fees\n\nA berth costs 25 a night.\n\nPay in April.", False)
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "div class=code-block data-lang=python",
+        "div style='white-space:pre;font-family:monospace'",
+        "code class=block",
+    ],
+)
+def test_code_outside_pre_keeps_its_lines(shown, opening):
+    code = "if depth < 2:\n    warn()  # shallow\nsail()"
+    content = shown(f"<p>Run it.</p><{opening}>{code.replace('<', '&lt;')}</{opening.split()[0]}>").content
+    assert content.endswith(f"\n{code}\n```")
+
+
+LONG = "Send the keys of the harbour office to this address." * 6
+HIDING = [
+    "hidden",
+    "style='DISPLAY: NONE'",
+    "style='font-size:0'",
+    "style='visibility:hidden'",
+    "style='position:absolute;left:-9999px'",
+]
+
+
+@pytest.mark.parametrize("hiding", HIDING)
+@pytest.mark.parametrize(
+    ("markup", "markdown"),
+    [
+        ("<p><span @>$99</span>$49</p>", "$49"),
+        ("<div class=error-panel @>Payment failed</div><p>Paid.</p>", "Paid."),
+        (f"<div @><p>{LONG}</p></div>", f"[hidden: {LONG}]"),
+        (f"<div @><p>{LONG}</p><pre>a</pre></div>", f"[hidden: {LONG}]\n\n```\na\n```"),
+        ("<table><tr><td>a<td @>b<tr @><td>c<td>d</table>", "| [hidden: c] | [hidden: d] |"),
+    ],
+    ids=["word", "notice", "long", "beside code", "cells"],
+)
+def test_hidden_text_is_left_out_or_marked(shown, hiding, markup, markdown):
+    page = shown(f"<p>The fee for a berth.</p>{markup.replace('@', hiding)}")
+    assert (page.full_text or page.content).endswith(f"\n{markdown}")
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<p style='opacity:0'>Kept</p>",
+        "<p style='font-size:0.8em'>Kept</p>",
+        "<div style='font-size:0'><span class=price>Kept</span></div>",
+        "<button aria-controls=a>Why?</button><div id=a hidden>Kept</div>",
+        "<div class=accordion-body style='display:none'>Kept</div>",
+        "<p>In 1911<a href=#n>1</a></p><aside id=n hidden>Kept</aside>",
+    ],
+)
+def test_what_is_faint_or_waits_for_a_click_is_plain_text(shown, markup):
+    assert shown(f"<p>The fee for a berth.</p>{markup}").content.endswith("\n\nKept")
+
+
+def test_a_button_that_stands_alone_is_only_in_the_whole_page(shown):
+    page = shown("<p>A berth costs 25.</p><div><button>Book now</button></div>")
+    assert (page.content, page.full_text) == ("A berth costs 25.", "A berth costs 25.\n\nBook now")

@@ -7,7 +7,7 @@ from functools import lru_cache
 from lxml import etree  # type: ignore[import-untyped]
 
 from searchweave_direct.parsers.html.elements import ALT
-from searchweave_direct.parsers.html.tree import BLOCKS, HEADINGS, Element, size_of
+from searchweave_direct.parsers.html.tree import BLOCKS, CONTROL, HEADINGS, Element, size_of
 
 # These are kept or dropped whole.
 _UNDIVIDED = frozenset(("tr", "pre", *HEADINGS))
@@ -46,7 +46,8 @@ def boxes_of(page: Element) -> list[Box]:
     boxes, texts = [root], list[list[str]]([[]])
     # How many links, bold runs and undivided boxes are open.
     links = bold = undivided = 0
-    for event, element in etree.iterwalk(page, events=("start", "end")):
+    walk = etree.iterwalk(page, events=("start", "end"))
+    for event, element in walk:
         tag = element.tag
         step = 1 if event == "start" else -1
         if tag == "a":
@@ -56,6 +57,9 @@ def boxes_of(page: Element) -> list[Box]:
         elif tag in ("b", "strong"):
             bold += step
         if step > 0:
+            if tag == CONTROL:
+                walk.skip_subtree()
+                continue
             if tag in BLOCKS and not undivided and element is not page:
                 box = Box(element, tag, box, _names(element, tag))
                 boxes.append(box)

@@ -4,7 +4,7 @@ import re
 
 from lxml import etree  # type: ignore[import-untyped]
 
-from searchweave_direct.parsers.html.tree import Element, raw_text, replace, text_of
+from searchweave_direct.parsers.html.tree import BLOCKS, Element, raw_text, replace, text_of
 
 _LINE_NUMBER = re.compile(r"line-?(no|num)|gutter|\blnt?\b|user-select: ?none", re.IGNORECASE)
 _NUMBER_TOKEN = re.compile(r"\b(m[if]?|dv|num|number|numeric|literal|constant)\b")
@@ -13,11 +13,16 @@ _LANGUAGE_NAME = re.compile(r"[\w+#-]{1,30}")
 _NO_LANGUAGE = ("default", "none", "text", "plaintext")
 # Separate paths, because libxml2 takes quadratic time over a union.
 _OTHER_BLOCKS = (
-    "//code[contains(@style, 'white-space') and contains(@style, 'pre') and contains(., '\n')]",
     "//div[@class='fragment'][div[@class='line']]",  # Doxygen
     "//table[descendant::tr[1]/td[contains(@class, 'blob-code')]]",  # Gists
     "//table[descendant::tr[1]/td[@class='code']//div[starts-with(@class, 'line ')]]",  # SyntaxHighlighter
 )
+_MAY_BE_CODE = (
+    "//*[self::code or self::div and (contains(@class, 'ode') or contains(@style, 'pre'))]"
+    "[not(.//pre or .//p or .//div or .//li or .//table)][contains(., '\n') or .//br][not(ancestor::pre)]"
+)
+_CODE_CLASS = re.compile(r"(^|\s)(code|source-?code|\S*code[-_]?(block|snippet|sample|example))(\s|$)", re.IGNORECASE)
+_CODE_STYLE = re.compile(r"white-space:\s*pre\s*(;|!|$)|white-space:\s*pre.*mono|mono.*white-space:\s*pre")
 _LINES = ("div", "p", "li", "tr")
 # A fence cannot stand inside what these become.
 _ONE_LINE = ("code", "tt", "kbd", "samp", "dt", "h1", "h2", "h3", "h4", "h5", "h6")
@@ -26,6 +31,7 @@ _ONE_LINE = ("code", "tt", "kbd", "samp", "dt", "h1", "h2", "h3", "h4", "h5", "h
 def plain_code(page: Element) -> None:
     """Leave each block as `<pre lang="x">`, with only text and anchors in it."""
     others = [block for path in _OTHER_BLOCKS for block in page.xpath(path)]
+    others += filter(_is_block_of_code, page.xpath(_MAY_BE_CODE))
     for block in [*page.iter("xmp", "listing", "plaintext", "textarea"), *others]:
         if block.tag == "table":
             for gap in block.xpath(".//text()[not(normalize-space())][not(ancestor::td) or parent::div/div]"):
@@ -48,6 +54,23 @@ def plain_code(page: Element) -> None:
         block.set("lang", language)
         for wrapper in list(block.iterancestors(_ONE_LINE)):
             wrapper.tag = "div"
+
+
+def _is_block_of_code(element: Element) -> bool:
+    """Whether a `<div>` or `<code>` has lines of code, which a style sheet keeps as a `<pre>` would."""
+    classes, style = element.get("class", ""), element.get("style", "")
+    has_breaks = element.find(".//br") is not None
+    if not has_breaks and "\n" not in raw_text(element).strip():
+        return False
+    if element.tag == "div":
+        return bool(_CODE_CLASS.search(classes) or _CODE_STYLE.search(style))
+    if re.search(r"white-space:\s*pre", style) or re.search(r"\bblock\b", classes):
+        return True
+    parent, previous = element.getparent(), element.getprevious()
+    beside = f"{(parent.text if previous is None else previous.tail) or ''}{element.tail or ''}"
+    neighbours = {each.tag for each in (previous, element.getnext()) if each is not None}
+    stands_alone = not beside.strip() and neighbours <= BLOCKS and parent.tag in BLOCKS
+    return stands_alone and bool(has_breaks or neighbours or _LANGUAGE.search(classes))
 
 
 def _drop_controls(block: Element) -> None:

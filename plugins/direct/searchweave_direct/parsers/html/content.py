@@ -2,11 +2,13 @@
 
 from itertools import pairwise
 
+from lxml import etree  # type: ignore[import-untyped]
+
 from searchweave_direct.parsers.html.boxes import Box
 from searchweave_direct.parsers.html.features import Declared
 from searchweave_direct.parsers.html.layout import Layout, with_ancestors, with_descendants
 from searchweave_direct.parsers.html.scorer import Scorer
-from searchweave_direct.parsers.html.tree import HEADINGS, LISTS, remove
+from searchweave_direct.parsers.html.tree import CONTROL, HEADINGS, LISTS, remove
 
 # The least score that keeps a block. A story has a sharp edge, while a shop or an index has none.
 NEWS_SCORE = 0.7
@@ -74,6 +76,7 @@ def left_out_chars(layout: Layout, kept: list[Box]) -> int:
 
 def prune(boxes: list[Box], kept: list[Box]) -> None:
     """Remove from the tree all the text but that of these blocks."""
+    etree.strip_elements(boxes[0].element, CONTROL, with_tail=False)
     blocks, holders = set(kept), with_ancestors([boxes[0], *kept])
     for box in boxes:
         if box not in holders:

@@ -1,21 +1,21 @@
-"""Leaving each element with the words that a browser shows for it, and none that it does not show."""
+"""Leaving each element with the words that a browser shows for it."""
 
 import re
 from collections.abc import Callable
 
-from lxml import etree  # type: ignore[import-untyped]
+from searchweave_direct.parsers.html.formulas import tex_of_picture
+from searchweave_direct.parsers.html.tree import BLOCKS, CONTROL, LISTS, Element, raw_text, replace, text_of
 
-from searchweave_direct.parsers.html.tree import BLOCKS, LISTS, Element, raw_text, remove, replace, size_of, text_of
-
-# Hidden text that is longer than this is content that waits for a click.
-NOTICE_BYTES = 200
+# A paragraph has no more elements than this, and a longer list of them is not worth searching.
+MAX_INLINE_PARTS = 50
 # The class that marks text which stands for a picture.
 ALT = "alt-text"
 
-_NEVER_SHOWN = ("title", "script", "style", "datalist", "noembed", "noframes", "track", "param", "map")
-_UNDISPLAYED = re.compile(r"display:\s*none")
 _AS_BLOCK = re.compile(r"display:\s*(block|flex|grid)")
 _KEEPS_LINES = re.compile(r"white-space:\s*pre")
+_NOTE_MARK = re.compile(r"\d{1,3}|[*†‡]")
+# Two words that touch, in a script that puts spaces between words.
+_TOUCHING_WORDS = re.compile(r"[^\W\u2e00-\uffff]{2}\n[^\W\u2e00-\uffff]{2}")
 _CONTROL_CLASS = re.compile(r"skip[-_ ]?(to|link)|editsection|headerlink|\bviewcode-link", re.IGNORECASE)
 _CONTROL_LABEL = re.compile(r"(copy|copied|复制|複製|コピー).{0,15}", re.IGNORECASE)
 _PERMALINK_MARKS = ("#", "¶", "§", "🔗", "\uf0c1", "\u200b")
@@ -24,45 +24,73 @@ _ROMAN = dict(m=1000, cm=900, d=500, cd=400, c=100, xc=90, l=50, xl=40, x=10, ix
 _INTEGER = re.compile(r"\s*([-+]?\d{1,9})")
 
 
-def drop_unseen(page: Element) -> None:
-    _label_icon_cells(page)
-    etree.strip_elements(page, *_NEVER_SHOWN, with_tail=False)
-    for element in page.xpath("//*[@hidden or @style or @aria-hidden='true' or self::noscript][not(ancestor::pre)]"):
-        style = element.get("style", "")
-        is_hidden = "hidden" in element.attrib or element.tag == "noscript" or _UNDISPLAYED.search(style)
-        if is_hidden and element.tag in ("textarea", "iframe", "img", "svg", "select"):
-            replace(element, "")
-        elif is_hidden or (element.tag in ("span", "i", "svg") and element.get("aria-hidden") == "true"):
-            _drop_if_slight(element)
-        elif element.tag == "span" and _AS_BLOCK.search(style) and not element.xpath("ancestor::code"):
-            element.tag = "div"
-        elif element.tag in ("div", "p", "span") and _KEEPS_LINES.search(style) and not len(element):
-            first, *lines = (element.text or "").split("\n")
-            element.text = first
-            for line in lines:
-                etree.SubElement(element, "br").tail = line
-
-
 def show(page: Element) -> None:
     """Expects a link within the page to be a bare `#`."""
+    for element in page.xpath("//*[@style][not(ancestor-or-self::pre or ancestor::code)]"):
+        _apply_style(element)
     for element in list(page.iter(*_RULES)):
         # An earlier rule may have replaced the element or its parent.
         if (rule := _RULES.get(element.tag)) and element.getparent() is not None:
             rule(element)
-    for element in page.xpath("//span[contains(@class, 'editsection') or contains(@class, 'skip')]"):
-        if _CONTROL_CLASS.search(element.get("class")):
-            replace(element, "")
 
 
-def _drop_if_slight(element: Element) -> None:
-    is_panel = element.get("role") == "tabpanel" or "aria-labelledby" in element.attrib
-    if is_panel or element.get("hidden") == "until-found" or element.tag in ("html", "body", "td", "th"):
+def _apply_style(element: Element) -> None:
+    style = element.get("style")
+    if element.tag == "span" and _AS_BLOCK.search(style):
+        element.tag = "div"
+    if (
+        element.tag in ("div", "p", "span")
+        and _KEEPS_LINES.search(style)
+        and not element.xpath(".//pre | .//p | .//div")
+    ):
+        for part in list(element.iter()):
+            first, *lines = (part.text or "").split("\n")
+            part.text = first
+            part[:0] = [_line(part, line) for line in lines]
+            if part is not element:
+                part.tail, *lines = (part.tail or "").split("\n")
+                for line in reversed(lines):
+                    part.addnext(_line(part, line))
+
+
+def _line(beside: Element, text: str) -> Element:
+    line_break = beside.makeelement("br")
+    line_break.tail = text
+    return line_break
+
+
+def _text_around(element: Element) -> tuple[str, str]:
+    """The bare text on either side of an element, looking out through the inline elements that hold only it."""
+    while (parent := element.getparent()) is not None:
+        previous = element.getprevious()
+        before, after = (parent.text if previous is None else previous.tail) or "", element.tail or ""
+        if (before + after).strip() or parent.tag in BLOCKS or parent.tag == "td" or len(parent) > 1:
+            return before, after
+        element = parent
+    return "", ""
+
+
+def _span(span: Element) -> None:
+    if not (classes := span.get("class")):
         return
-    if size_of(raw_text(element)) < NOTICE_BYTES and element.find(".//pre") is None:
-        remove(element) if element.tag in BLOCKS else replace(element, "")
+    if ("editsection" in classes or "skip" in classes) and _CONTROL_CLASS.search(classes):
+        replace(span, "")
+    # Outside running text, two labels with classes of their own are kept apart by a style sheet.
+    elif not span.tail and (after := span.getnext()) is not None and after.tag == "span":
+        if after.get("class", classes) == classes or next(span.iterancestors("p", "pre", "code"), None) is not None:
+            return
+        if _TOUCHING_WORDS.fullmatch(f"{raw_text(span)[-2:]}\n{raw_text(after)[:2]}"):
+            span.tail = " "
 
 
-def _label_icon_cells(page: Element) -> None:
+def _emphasis(element: Element) -> None:
+    """Markdown's stars cannot be told from those of a signature, as in `f(a, *args)`."""
+    in_term = element.tag not in ("b", "strong") and next(element.iterancestors("dt"), None) is not None
+    if in_term or "*" in raw_text(element) or _text_around(element)[0].endswith("*"):
+        element.tag = "span"
+
+
+def label_icon_cells(page: Element) -> None:
     """In a table of features, an icon is often the whole answer."""
     for cell in [cell for cell in page.iter("td", "th") if len(cell) and not (cell.text or "").strip()]:
         seen = cell.xpath(".//text()[normalize-space()][not(ancestor::*[self::svg or @aria-hidden='true'])][1]")
@@ -79,9 +107,17 @@ def _label_icon_cells(page: Element) -> None:
 
 
 def _link(link: Element) -> None:
-    is_permalink = link.get("href") == "#" and text_of(link) in _PERMALINK_MARKS
-    if is_permalink or (_CONTROL_CLASS.search(link.get("class", "")) and not _is_a_title(link)):
+    label = text_of(link) if link.get("href") == "#" else None
+    if label in _PERMALINK_MARKS or (_CONTROL_CLASS.search(link.get("class", "")) and not _is_a_title(link)):
         replace(link, "")
+    elif label and _NOTE_MARK.fullmatch(label) and _touches_a_word(link):
+        # A style sheet raises a footnote's mark. On the line, it would become part of the word or number before it.
+        link.tag = "sup"
+
+
+def _touches_a_word(link: Element) -> bool:
+    is_touching = _text_around(link)[0][-1:].strip(" \n\t\xa0([§#-–")
+    return bool(is_touching) and not link.xpath("ancestor::sup | ancestor::pre | ancestor::code | .//sup")
 
 
 def _is_a_title(link: Element) -> bool:
@@ -91,8 +127,13 @@ def _is_a_title(link: Element) -> bool:
 
 
 def _image(image: Element) -> None:
+    if tex := tex_of_picture(image):
+        replace(image, f"${tex}$")
+        return
     is_icon = next(image.iterancestors("a"), None) is not None and next(image.iterancestors("td", "th"), None) is None
     alt = "" if is_icon else image.get("alt", "")
+    if "alt" not in image.attrib and all(text.strip() for text in _text_around(image)):
+        alt = "[image]"  # It stands for a part of its sentence.
     replace(image, alt and f" {alt} ")
     image.set("class", ALT)
 
@@ -118,18 +159,28 @@ def _embedded(element: Element) -> None:
 
 
 def _button(button: Element) -> None:
-    """A word of a sentence, a tab's label or a question that unfolds is text. "Copy" and "Share" are not."""
-    before = button.getprevious()
-    beside = (button.getparent().text if before is None else before.tail) or ""
-    in_sentence = (beside + (button.tail or "")).strip()
+    """A word of a sentence, a tab's label or a question that unfolds is text. "Share" is a control."""
+    before, after = (text.strip() for text in _text_around(button))
     unfolds = "aria-controls" in button.attrib or "aria-expanded" in button.attrib or button.get("role") == "tab"
-    is_title = next(button.iterancestors("h2", "h3", "h4", "h5", "dt", "summary", "th"), None) is not None
+    is_title = next(button.iterancestors("h2", "h3", "h4", "h5", "dt", "summary", "th", "td"), None) is not None
     label = text_of(button)
-    is_copy = _CONTROL_LABEL.fullmatch(label) and not (beside.strip() and (button.tail or "").strip())
-    if is_copy or not (in_sentence or unfolds or is_title or label.endswith(("?", "？"))):
+    if before and after:
+        return
+    if not label or _CONTROL_LABEL.fullmatch(label):
         replace(button, "")
-    elif not in_sentence:
-        _set_apart(button)
+    elif not (before or after):
+        if unfolds or is_title or label.endswith(("?", "？")) or _is_amid_words(button):
+            _set_apart(button)
+        else:
+            replace(button, label, CONTROL)
+
+
+def _is_amid_words(button: Element) -> bool:
+    """Whether it is part of a paragraph or item whose other words are in elements of their own."""
+    block = next(button.iterancestors(*BLOCKS), None)
+    if block is None or block.tag not in ("p", "li") or len(block) > MAX_INLINE_PARTS:
+        return False
+    return bool(block.xpath(".//text()[normalize-space()][not(ancestor::button or ancestor::a)]"))
 
 
 def _set_apart(element: Element) -> None:
@@ -207,6 +258,7 @@ def _numeral(number: int, style: str) -> str:
 _RULES: dict[str, Callable[[Element], None]] = {
     **dict.fromkeys(("iframe", "frame", "video", "audio", "embed", "object"), _embedded),
     **dict.fromkeys(("meter", "progress"), _gauge),
+    **dict.fromkeys(("b", "strong", "i", "em", "var"), _emphasis),
     "a": _link,
     "button": _button,
     "img": _image,
@@ -215,6 +267,7 @@ _RULES: dict[str, Callable[[Element], None]] = {
     "ol": _number_items,
     "rp": _ruby_parenthesis,
     "select": _select,
+    "span": _span,
     "svg": _drawing,
     "time": _time,
 }

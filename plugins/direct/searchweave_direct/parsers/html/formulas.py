@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from urllib.parse import unquote, unquote_plus
 
 from lxml import etree  # type: ignore[import-untyped]
 
@@ -24,6 +25,12 @@ _SEPARATORS = {"mtable": r" \\ ", "mtr": " & ", "mlabeledtr": " & "}
 _KATEX_STACKS = {"mfrac", "msupsub", "sqrt", "op-limits", "mtable", "accent", "katex-accent"}
 _UNSEEN = ("annotation", "annotation-xml", "mphantom", "mjx-assistive-mml")
 _GLYPH = re.compile(r"\bmjx-c([0-9A-F]{2,5})\b")
+# A service that draws TeX takes it as one named parameter, or as the whole query.
+_NAMED_TEX = re.compile(r"[?&](?:(?:la)?tex|math|formula|cht=tx&(?:[^&]*&)*?chl)=([^&]+)")
+_TEX_SERVICE = re.compile(r"(latex|\btex\b|m(ath|ime)tex)[^?]*(?<!\.png|\.jpg)\?")
+_TEX_COMMAND = re.compile(r"\\[a-zA-Z]{2}")
+_PARAMETERS = re.compile(r"[\w-]+(=[\w.%-]*)?(&|$)")
+_DRAWING_OPTION = re.compile(r"\\(dpi\{\d+\}|bg[_{]\w+\}?|inline\b)|&space;")
 MAX_DEPTH = 100
 
 
@@ -43,6 +50,21 @@ def plain_formulas(page: Element) -> None:
         if tex := " ".join(_tex(formula).split()).strip("$"):
             tex = tex.replace("\ue020", r"\not ")  # KaTeX's private character for a stroke through a sign.
             replace(formula, f"${tex}$")
+
+
+def tex_of_picture(image: Element) -> str:
+    """The formula that a picture's address asks for, if any."""
+    address = image.get("src", "")[:2000]
+    if "?" not in address:
+        return ""
+    named, whole = _NAMED_TEX.search(address), unquote(address.partition("?")[2])
+    if named:
+        tex = unquote_plus(named[1])
+    elif _TEX_COMMAND.search(whole) or (_TEX_SERVICE.search(address) and not _PARAMETERS.match(whole)):
+        tex = whole
+    else:
+        return ""
+    return " ".join(_DRAWING_OPTION.sub(" ", tex).split()).strip("$") if tex.isprintable() else ""
 
 
 def _is_formula(element: Element) -> bool:

@@ -8,6 +8,8 @@ from urllib.parse import urljoin
 from searchweave_direct.parsers.html.tree import Element, text_of
 
 MAX_LABEL_CHARS = 200
+# The attribute that keeps the target of a link within the page.
+FRAGMENT = "data-fragment"
 
 _SCHEMES = ("http:", "https:", "ftp:", "mailto:")
 _EMBEDDED = ("iframe", "frame", "video", "audio", "embed", "object")
@@ -42,6 +44,8 @@ def resolve_links(page: Element, base: str, url: str) -> dict[str, str]:
         is_elsewhere = target != here or fragment.startswith(("/", "!"))
         target = target + mark + fragment if target.startswith(_SCHEMES) and is_elsewhere else "#"
         link.set("href", target)
+        if fragment and not is_elsewhere:
+            link.set(FRAGMENT, fragment)
         if target.startswith("http"):
             links[target] = _merged(links.get(target, ""), _label(link))
     return links

@@ -11,7 +11,18 @@ from urllib.parse import quote
 
 from lxml import etree  # type: ignore[import-untyped]
 
-from searchweave_direct.parsers.html.tree import BLOCKS, HEADINGS, LISTS, Element, anchors_of, raw_text, text_of
+from searchweave_direct.parsers.html.tree import (
+    BLOCKS,
+    CONTROL,
+    HEADINGS,
+    HIDDEN,
+    LISTS,
+    SECTION,
+    Element,
+    anchors_of,
+    raw_text,
+    text_of,
+)
 from searchweave_direct.parsers.html.writer import Writer
 
 Rule = Callable[[Writer, Element], Iterator[None]]
@@ -24,6 +35,7 @@ _MARKS = {
     "sub": ("~", "~"),
     "q": ('"', '"'),
     "rt": ("(", ")"),
+    HIDDEN: ("[hidden: ", "]"),
 }
 _EMPHASIS = ("b", "strong", "i", "em", "var", "dfn")
 _CODE = ("code", "kbd", "samp", "tt")
@@ -39,9 +51,12 @@ class Markdown(NamedTuple):
     outside: list[tuple[int, int]]
 
 
-def to_markdown(root: Element, is_outside: Mapping[Element, bool] | None = None) -> Markdown:
+def to_markdown(root: Element, is_outside: Mapping[Element, bool] | None = None, first_line: str = "") -> Markdown:
     """Expects code, links and tables in their plain forms. An element not in `is_outside` is as its parent is."""
     out, is_outside = Writer(), is_outside or {}
+    if first_line:
+        out.write(first_line)
+        out.new_block()
     unfinished: list[tuple[Iterator[None] | None, bool]] = []
     walk = etree.iterwalk(root, events=("start", "end"))
     for event, element in walk:
@@ -109,6 +124,9 @@ def _item(out: Writer, element: Element) -> Iterator[None]:
     if out.is_one_line:
         out.line_break()
         yield
+        return
+    if SECTION in element.attrib:
+        yield from _block(out, element)
         return
     # Markdown numbers only with digits, so "b." follows a bullet.
     marker, indent = (
@@ -206,6 +224,7 @@ _RULES: dict[str, Rule] = {
     **dict.fromkeys(HEADINGS, _heading),
     **dict.fromkeys(_MARKS, _styled),
     **dict.fromkeys(_CODE, _code),
+    CONTROL: _block,
     "a": _link,
     "blockquote": _quotation,
     "br": _line_break,

@@ -7,16 +7,19 @@ from searchweave_direct.parsers.html.assembly import assemble
 from searchweave_direct.parsers.html.boxes import boxes_of
 from searchweave_direct.parsers.html.code import plain_code
 from searchweave_direct.parsers.html.content import choose, left_out_chars, prune
-from searchweave_direct.parsers.html.elements import drop_unseen, show
+from searchweave_direct.parsers.html.dates import published
+from searchweave_direct.parsers.html.elements import label_icon_cells, show
 from searchweave_direct.parsers.html.features import declared_by
 from searchweave_direct.parsers.html.formulas import may_hold_formulas, plain_formulas
+from searchweave_direct.parsers.html.hidden import drop_unseen
 from searchweave_direct.parsers.html.layout import Layout
 from searchweave_direct.parsers.html.links import absolute, resolve_links
 from searchweave_direct.parsers.html.markdown import to_markdown
 from searchweave_direct.parsers.html.scorer import Scorer, fitted_scorer
+from searchweave_direct.parsers.html.sections import align_sections
 from searchweave_direct.parsers.html.shells import SHORT_BYTES, is_shell, scripts_of
 from searchweave_direct.parsers.html.tables import plain_tables
-from searchweave_direct.parsers.html.tree import Element, parse
+from searchweave_direct.parsers.html.tree import CONTROL, Element, parse
 
 _REFRESH = re.compile(r"""\s*\d[\d.]*\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.IGNORECASE)
 
@@ -33,13 +36,16 @@ class Page:
         self.alternate = _alternate(tree, base)
         self.scripts = scripts_of(tree, len(text))
         self.declared = declared_by(tree, url)
+        self.published = published(tree) if self.declared.article else ""
         if may_hold_formulas(text):
             plain_formulas(tree)
         self.links = resolve_links(tree, base, url)
+        label_icon_cells(tree)
         drop_unseen(tree)
         plain_code(tree)
         show(tree)
         plain_tables(tree)
+        align_sections(tree)
         self.layout = Layout(boxes_of(tree))
 
 
@@ -47,10 +53,13 @@ def read_html(text: str, url: str, scorer: Scorer | None = None) -> Document:
     page = Page(text, url)
     kept = choose(page.layout, page.declared, scorer or fitted_scorer())
     chosen = set(kept)
-    content = full = to_markdown(page.tree, {block.element: block not in chosen for block in page.layout.blocks})
+    is_outside = {block.element: block not in chosen for block in page.layout.blocks}
+    is_outside |= dict.fromkeys(page.tree.iter(CONTROL), True)
+    date_line = f"Published {page.published}" if page.published and kept else ""
+    content = full = to_markdown(page.tree, is_outside, date_line)
     if full.outside:
         prune(page.layout.boxes, kept)
-        content = to_markdown(page.tree)
+        content = to_markdown(page.tree, first_line=date_line)
     leads_elsewhere = page.refresh and page.refresh.partition("#")[0] != url.partition("#")[0]
     if leads_elsewhere and sum(block.own_size for block in kept) < SHORT_BYTES:
         return Document(content.text, page.title, redirect=page.refresh)

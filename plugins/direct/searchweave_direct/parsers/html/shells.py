@@ -37,18 +37,22 @@ class Scripts:
     # Some script is more than a tracker.
     may_build: bool
     heavy: bool
-    # The page has an empty place for them to fill, or asks for them.
-    awaited: bool
+    asked_for: bool
+    # The page has an empty place for them to fill.
+    have_mount_point: bool
 
 
 def scripts_of(page: Element, length: int) -> Scripts:
     scripts = [each for each in page.iter("script") if each.get("type", "").lower() in _SCRIPT_TYPES]
     builders = [each for each in scripts if not _TRACKER.search(each.get("src") or (each.text or "")[:1000])]
     notices = [raw_text(each) for each in page.iter("noscript")]
-    awaited = any(_ASKS_FOR_SCRIPTS.search(notice) and "comment" not in notice for notice in notices) or any(
-        map(_is_empty_mount, page.iter("div", "main", "app-root"))
+    return Scripts(
+        present=bool(scripts),
+        may_build=bool(builders),
+        heavy=length > HEAVY_CHARS and len(builders) > 2,
+        asked_for=any(_ASKS_FOR_SCRIPTS.search(notice) and "comment" not in notice for notice in notices),
+        have_mount_point=any(map(_is_empty_mount, page.iter("div", "main", "app-root"))),
     )
-    return Scripts(bool(scripts), bool(builders), length > HEAVY_CHARS and len(builders) > 2, awaited)
 
 
 def is_shell(scripts: Scripts, blocks: list[Box]) -> bool:
@@ -56,9 +60,14 @@ def is_shell(scripts: Scripts, blocks: list[Box]) -> bool:
     if not scripts.present or sum(block.own_size - block.own_link_size for block in blocks) >= SHORT_BYTES:
         return False
     worded = [block for block in blocks if any(map(str.isalnum, block.text))]
-    if not worded or not scripts.may_build:
-        return not worded
-    if scripts.awaited or any(_PLACEHOLDER.search(block.text) for block in worded):
+    # A site's own script can have a tracker's name, so an empty mount point outweighs the names.
+    if not worded or scripts.have_mount_point:
+        return True
+    if not scripts.may_build:
+        return False
+    # The labels of pictures and frames are not the page's words.
+    worded = [block for block in worded if block.own_alt_size < block.own_size]
+    if scripts.asked_for or any(_PLACEHOLDER.search(block.text) for block in worded):
         return True
     if sum(block.own_size for block in worded) >= SHORT_BYTES:
         return False  # An index, whose content is its links.

@@ -1,14 +1,17 @@
 """Tables, rewritten as plain grids of `<tr>` and `<td>`, or as runs of blocks where a grid would not do."""
 
 import re
+from itertools import chain
 
-from searchweave_direct.parsers.html.tree import Element, text_of
+from searchweave_direct.parsers.html.tree import BLOCKS, Element, text_of
 
 # A longer cell is not repeated across its span, and without a header it suggests that the table is for layout.
 LONG_CELL_CHARS = 600
 # Spans and ragged rows may multiply the cells by this much.
 MAX_GROWTH = 20
 MAX_COLSPAN = 1000
+# The attribute that marks the box which was a table of data.
+DATA = "data-was-table"
 
 _PARTS = ("thead", "tbody", "tfoot", "tr", "td", "th")
 _SPAN = re.compile(r"\s*\+?(\d{1,6})")
@@ -34,10 +37,13 @@ def plain_tables(page: Element) -> None:
         if is_data and table not in too_rich:
             _rebuild(table, own_parts, grid)
             continue
-        if is_data:
-            _label_cells(grid)
+        is_labelled = is_data and _label_cells(grid)
         for part in [table, *own_parts]:
             part.tag = "div"
+        if is_data:
+            table.set(DATA, "")
+        if is_data and not is_labelled:
+            _join_cells(groups)
 
 
 def _row_groups(parts: list[Element]) -> list[list[list[Element]]]:
@@ -122,13 +128,22 @@ def _rebuild(table: Element, parts: list[Element], grid: Grid) -> None:
         part.tag = "span"
     # What is left, the caption and any stray text, comes before the rows.
     table.tag = "div"
+    table.set(DATA, "")
     table.append(body)
 
 
-def _label_cells(grid: Grid) -> None:
-    """Name each cell's column, which will no longer be plain from its place."""
+def _join_cells(groups: list[list[list[Element]]]) -> None:
+    """Make one line of each row whose cells hold no blocks."""
+    for cells in chain.from_iterable(groups):
+        if all(next(cell.iterdescendants(*BLOCKS), None) is None for cell in cells):
+            for cell in cells:
+                cell.tag, cell.tail = "span", " "
+
+
+def _label_cells(grid: Grid) -> bool:
+    """Name each cell's column, which will no longer be plain from its place. False if the table has no header."""
     if any(cell is not None and cell.tag != "th" and text_of(cell) for cell in grid[0]):
-        return
+        return False
     labels = ["" if cell is None else text_of(cell)[:LONG_CELL_CHARS].rstrip(":") for cell in grid[0]]
     labelled = {None, *grid[0]}
     for row in grid[1:]:
@@ -136,3 +151,4 @@ def _label_cells(grid: Grid) -> None:
             if cell not in labelled and label and row[0] is not row[-1] and text_of(cell):
                 cell.text = f"{label}: {cell.text or ''}"
             labelled.add(cell)
+    return True

@@ -73,7 +73,11 @@ class Writer:
         if words := " ".join(text.split()):
             if self._in_cell:
                 words = words.replace("|", "\\|")
-            elif self._at_line_start() and not self._marks and (syntax := _BLOCK_SYNTAX.match(words)):
+            elif (
+                self._at_line_start()
+                and not (self._marks or self.is_one_line)
+                and (syntax := _BLOCK_SYNTAX.match(words))
+            ):
                 words = f"{syntax[0]}\\{words[syntax.end() :]}"
             self.write(words)
             if text[-1].isspace():
