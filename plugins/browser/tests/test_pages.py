@@ -67,6 +67,25 @@ async def test_the_page_is_read_as_it_is_shown(read, site, make_site):
     assert not response.notes
 
 
+async def test_style_sheets_decide_what_is_text(read, site):
+    sheet = """.off { display: none } .unseen { visibility: hidden } .seen { visibility: visible }
+        .far { position: absolute; left: -9999px } .faint { opacity: 0 } .row { display: flex } .on { display: block }
+        .tiny { font-size: 0 } .listing { white-space: pre; font-family: monospace }"""
+    site.files["/"] = f"""<style>{sheet}</style><nav><a href=/home>Home</a></nav><main>{INTRO}
+        <p><span class=off>$99</span><span>$49</span><span class=tiny>9</span></p>
+        <div class=off>Error: payment failed</div><p class=far>Far away</p><p class=unseen>Unseen</p>
+        <div class=unseen><p class=seen>Seen</p></div><p class=faint>Faint</p><p hidden class=on>Shown</p>
+        <div class=row><span>amount</span><span>integer</span></div><div class=listing>if low:\n    wait()</div>
+        <button aria-controls=why>Why?</button><div id=why class=off>The moon.</div>
+        <div class=unseen><p>{TEXT * 2}</p><p>{TEXT * 2}</p></div></main>"""
+    response = await read()
+    assert response.full.text.split("\n\n")[3:] == [
+        *("$49", "Seen", "Faint", "Shown", "amount integer", "```\nif low:\n    wait()\n```", "Why?", "The moon."),
+        *[f"[hidden: {TEXT * 2}]"] * 2,
+    ]
+    assert response.full.text.startswith("[Home]") and "Home" not in response.content
+
+
 async def test_redirects_and_hash_routes_are_followed_to_their_end(read, site):
     body = f"{INTRO}<h2 id=brest><a href='#/brest?id=brest'>Brest</a></h2><p>See also <a href='#/cork'>Cork</a>.</p>"
     site.files["/older"] = f"<meta http-equiv=Refresh content='1; URL=/old#/brest'>{INTRO}"
