@@ -123,7 +123,7 @@ class SearchArguments(Arguments):
             raise ValueError(f"queries: there are {len(self.queries):,} with query, and the limit is {MAX_QUERIES}")
         return self
 
-    def as_search(self, options: Mapping[str, Options], timeout_s: float | None, allow_keyless: bool) -> Search:
+    def as_search(self, options: Mapping[str, Options]) -> Search:
         filters = Filters(
             include_domains=self.include_domains,
             exclude_domains=self.exclude_domains,
@@ -131,7 +131,7 @@ class SearchArguments(Arguments):
             end=self.end_published_date,
         )
         shaping = self.count, self.need_content, self.fresh, self.locale, self.topic
-        return Search(self.queries, names_in(self.provider), filters, *shaping, options, timeout_s, allow_keyless)
+        return Search(self.queries, names_in(self.provider), filters, *shaping, options)
 
 
 class FetchArguments(Arguments):
@@ -169,7 +169,7 @@ class FetchArguments(Arguments):
             raise ValueError(f"{views[0]}: it cannot be given with {views[1]}; use one of them in a call")
         return self
 
-    def as_fetch(self, limit: int | None, timeout_s: float | None) -> Fetch:
+    def as_fetch(self, limit: int | None) -> Fetch:
         view, max_chars = View(self.view, self.query, self.find), min(self.max_chars, limit or LONGEST_READ)
         cursor = self.cursor.strip("\"'`")
-        return Fetch(self.urls, cursor, view, max_chars, names_in(self.provider), self.fresh, timeout_s)
+        return Fetch(self.urls, cursor, view, max_chars, names_in(self.provider), self.fresh)

@@ -14,7 +14,7 @@ from searchweave.calls.runner import HookRunner
 from searchweave.calls.tab import Tab
 from searchweave.config.settings import Settings
 from searchweave.contract.text import duration
-from searchweave.store.ledger import BudgetUnchecked, OverBudget
+from searchweave.store.ledger import OverBudget
 from searchweave.throttle.gate import Gate
 from searchweave.throttle.throttle import Paused, Permit, Throttle, Ticket
 from searchweave.throttle.timer import Timer, clock
@@ -143,9 +143,7 @@ class Attempts(Generic[Response]):
         except TimeoutError:
             return Failure.not_asked(self.queued_s)
         except OverBudget as refusal:
-            return Failure(
-                "skipped", str(refusal), over_budget=True, store_is_down=isinstance(refusal, BudgetUnchecked)
-            )
+            return Failure("skipped", str(refusal), over_budget=refusal.cause)
         finally:
             if permit:
                 self._throttle.release(permit, was_used=self.count > earlier_attempts)

@@ -12,6 +12,7 @@ from searchweave.contract.errors import Obstacle
 from searchweave.contract.models import Estimate, FetchRequest, FetchResponse, SearchRequest, SearchResponse
 from searchweave.providers.discovery import UsableProvider
 from searchweave.providers.plugin import Capability, describe
+from searchweave.store.tokens import Token
 
 Response = TypeVar("Response", SearchResponse, FetchResponse)
 
@@ -64,6 +65,7 @@ class CallPolicy:
     `ignore_pauses` goes further: not even a Retry-After or another call's probe holds it back.
 
     `inspect` finds what is wrong with a response. One that has an obstacle is never kept for reuse.
+    `payer` is the named caller whose budget and spend record a new request goes to.
     """
 
     deadline: float
@@ -71,6 +73,7 @@ class CallPolicy:
     retry_timeouts: bool = True
     inspect: Callable[[UsableProvider, Any], Obstacle | None] = lambda provider, response: None
     ignore_pauses: bool = False
+    payer: Token | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,17 +39,22 @@ class Dispatcher:
         shared = self._in_flight(call)
         if not shared or shared.task.done() or shared.task.cancelling():
             shared = self._start(call, policy)
-        return await shared.join(policy)
+        outcome = await shared.join(policy)
+        if outcome.failure and outcome.failure.over_budget in ("caller", "unchecked") and not shared.is_paid_by(policy):
+            return await self.call(call, policy)  # Another caller's budget does not bind this one.
+        return outcome
 
     def queue_delay_s(self, call: Call[Response]) -> float:
         """How long our own queues held up a request that is now on its way."""
         attempts = shared.attempts if (shared := self._in_flight(call)) else None
         return attempts.queued_s if attempts and attempts.count and not attempts.is_queued else 0
 
-    def abandoned(self, call: Call[Response], reason: str, *, retryable: bool = False) -> Outcome[Response]:
+    def abandoned(
+        self, call: Call[Response], policy: CallPolicy, reason: str, *, retryable: bool = False
+    ) -> Outcome[Response]:
         """The outcome for a caller that is about to stop waiting."""
         failure, shared = Failure("skipped", reason, ran_out_of_time=retryable), self._in_flight(call)
-        return shared.abandon(failure) if shared else Outcome(call.provider.name, failure=failure)
+        return shared.abandon(policy, failure) if shared else Outcome(call.provider.name, failure=failure)
 
     async def another_answered(self, call: Call[Response], failure: Failure) -> None:
         """Another provider has since answered the request that this call failed on."""
@@ -87,7 +92,7 @@ class Dispatcher:
         return self._running.get((self.cache.key(call), call.request.fresh))
 
     def _start(self, call: Call[Response], policy: CallPolicy) -> SharedCall[Response]:
-        identity, tab = (self.cache.key(call), call.request.fresh), Tab(self.ledger, call.provider.name)
+        identity, tab = (self.cache.key(call), call.request.fresh), Tab(self.ledger, call.provider.name, policy.payer)
         attempts = Attempts(call, policy, self._throttle(call), self.runner, tab, self.settings)
         task = asyncio.create_task(self._answer(call, policy, attempts))
 
@@ -112,7 +117,7 @@ class Dispatcher:
         except Paused as pause:
             return Outcome(name, failure=Failure("skipped", str(pause)), paused=True)
         if attempts.count:
-            self.ledger.count_call(name, attempts.busy_s, failed=isinstance(answer, Failure))
+            self.ledger.count_call(name, policy.payer, attempts.busy_s, failed=isinstance(answer, Failure))
         if isinstance(answer, Failure):
             return Outcome(name, failure=answer, obstacle=answer.obstacle)
         response, as_json = answer

@@ -15,6 +15,7 @@ from searchweave.contract.errors import CutShort, Kind, Obstacle, ProviderError
 from searchweave.contract.models import PARSING_ERRORS
 from searchweave.contract.text import duration
 from searchweave.providers.plugin import describe
+from searchweave.store.ledger import BudgetCause
 
 if TYPE_CHECKING:
     import httpx
@@ -37,8 +38,7 @@ class Failure:
     obstacle: Obstacle | None = None
     connected: bool = True
     ran_out_of_time: bool = False  # Our time, so it is no fault of the provider's.
-    over_budget: bool = False
-    store_is_down: bool = False  # Which is why a budget refused it.
+    over_budget: BudgetCause | None = None
     withheld: bool = False  # The request was not sent, since a remote service must not see it.
 
     @classmethod
@@ -104,7 +104,7 @@ def _from_status(response: httpx.Response, base_url_origin: str, now: float) -> 
     message = f"HTTP {status}: {detail}" if detail else f"HTTP {status}"
     if response.extensions.get("relayed") and status in (403, 502, 503, 504):
         message += f"; this may be the proxy's answer, so {_PROXY_REMEDY}"
-    return Failure(kind, message, _retry_after(response.headers.get("Retry-After", ""), now))
+    return Failure(kind, message, seconds_to_wait(response.headers.get("Retry-After", ""), now))
 
 
 def _detail(response: httpx.Response) -> str:
@@ -128,7 +128,8 @@ def _messages(body: object) -> Iterator[str]:
         yield from _messages([body.get(key) for key in ("message", "detail", "error", "errors", "msg")])
 
 
-def _retry_after(header: str, now: float) -> float | None:
+def seconds_to_wait(header: str, now: float) -> float | None:
+    """What a Retry-After header asks for."""
     with suppress(ValueError):
         return _amount(float(header))
     with suppress(ValueError):

@@ -2,18 +2,23 @@
 
 from searchweave.calls.cache import AnswerCache
 from searchweave.calls.call import Call
-from searchweave.contract.hosts import Host
 from searchweave.contract.models import FetchRequest, FetchResponse, Hit
 from searchweave.net.urls import split_fragment
+from searchweave.privacy.reach import Reach
 from searchweave.providers.discovery import UsableProvider
 
 
-def page_call(provider: UsableProvider, url: str, private_hosts: list[str], fresh: bool = False) -> Call[FetchResponse]:
-    """Listed hosts are open only to a fetch that names one, so no public page can lead a reader to them."""
-    admitted = private_hosts if provider.is_local and Host.of(url).is_among(private_hosts) else []
-    return Call(provider, FetchRequest(url=split_fragment(url)[0], fresh=fresh, private_hosts=admitted), FetchResponse)
+def page_call(provider: UsableProvider, url: str, reach: Reach, fresh: bool = False) -> Call[FetchResponse]:
+    """The caller's reach is part of the request, so a copy is reused only by those who could have read it."""
+    request = FetchRequest(
+        url=split_fragment(url)[0],
+        fresh=fresh,
+        private_hosts=reach.private_hosts_for(url) if provider.is_local else [],
+        domain_lists=reach.domain_lists,
+    )
+    return Call(provider, request, FetchResponse)
 
 
-def keep_for_fetch(cache: AnswerCache, provider: UsableProvider, url: str, hit: Hit, private_hosts: list[str]) -> None:
+def keep_for_fetch(cache: AnswerCache, provider: UsableProvider, url: str, hit: Hit, reach: Reach) -> None:
     page = FetchResponse(content=hit.content, title=hit.title)
-    cache.remember(page_call(provider, url, private_hosts), page.model_dump_json())
+    cache.remember(page_call(provider, url, reach), page.model_dump_json())

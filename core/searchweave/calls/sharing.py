@@ -1,7 +1,8 @@
 """Identical calls in flight share one task, which may outlive them all.
 
 The spend record is charged once, for the caller who started the call, even if that caller then leaves. The cost is
-also shown once: in the first reply to get the outcome, or to stop waiting for it. To the rest it is a reused answer.
+also shown once: in the first reply under the same name to get the outcome, or to stop waiting for it. Callers with no
+named token count as one name. To all other callers it is a reused answer.
 """
 
 import asyncio
@@ -42,19 +43,25 @@ class SharedCall(Generic[Response]):
         finally:
             self._leave()
         outcome = self.task.result()
-        if self._is_delivered and outcome.response:
+        if outcome.response and (self._is_delivered or not self.is_paid_by(policy)):
             return replace(outcome, unpriced=False, age_s=outcome.age_s or 0)
-        self._is_delivered = True
-        return replace(outcome, cost_usd=self.tab.take_unreported_usd())
+        self._is_delivered |= self.is_paid_by(policy)
+        return self._with_cost(outcome, policy)
 
-    def abandon(self, failure: Failure) -> Outcome[Response]:
+    def is_paid_by(self, policy: CallPolicy) -> bool:
+        return policy.payer == self.tab.payer
+
+    def abandon(self, policy: CallPolicy, failure: Failure) -> Outcome[Response]:
         """The outcome for a caller that is about to stop waiting. A request that is on its way will be billed."""
         if self.attempts.is_queued and self._callers == 1:
             self.task.cancel()  # At once, or the throttle could admit it before the caller has left.
         self.attempts.mark_too_slow()
         if earlier := self.attempts.last_failure:
             failure = replace(failure, message=f"{failure.message} (so far: {earlier.message})")
-        return replace(self._unanswered(failure), cost_usd=self.tab.take_unreported_usd())
+        return self._with_cost(self._unanswered(failure), policy)
+
+    def _with_cost(self, outcome: Outcome[Response], policy: CallPolicy) -> Outcome[Response]:
+        return replace(outcome, cost_usd=self.tab.take_unreported_usd()) if self.is_paid_by(policy) else outcome
 
     def _unanswered(self, failure: Failure) -> Outcome[Response]:
         was_asked = self.attempts.count > 0

@@ -35,7 +35,7 @@ async def all_at_once(
                 first = min(ends, key=ends.__getitem__)
                 if (timeout := ends[first] - clock()) <= TIMER_RESOLUTION_S and not first.done():
                     too_slow = f"too slow: no answer {duration(straggler_s)} after the first results"
-                    outcomes[pending[first]] = dispatcher.abandoned(pending[first], too_slow)
+                    outcomes[pending[first]] = dispatcher.abandoned(pending[first], policy, too_slow)
                     first.cancel()
                     del pending[first]
                     continue

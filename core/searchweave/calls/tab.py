@@ -2,10 +2,12 @@
 
 from searchweave.store.backend import Charge
 from searchweave.store.ledger import Ledger, OverBudget
+from searchweave.store.tokens import Token
 
 
 class Tab:
-    def __init__(self, ledger: Ledger, provider: str) -> None:
+    def __init__(self, ledger: Ledger, provider: str, payer: Token | None) -> None:
+        self.payer = payer
         self._ledger = ledger
         self._provider = provider
         self._charges: list[Charge] = []  # Those of the attempt that is under way.
@@ -15,7 +17,7 @@ class Tab:
 
     async def charge(self, price_usd: float | None) -> None:
         """Raises `OverBudget` if a budget has no room."""
-        self._charges.append(await self._ledger.charge(self._provider, price_usd))
+        self._charges.append(await self._ledger.charge(self._provider, price_usd, self.payer))
         self._reserved_usd += price_usd or 0
 
     async def reserve(self, usd: float) -> bool:

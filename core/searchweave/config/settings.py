@@ -40,6 +40,7 @@ def _domains_in(value: Any) -> Any:
 
 
 Names = Annotated[list[str], BeforeValidator(names_in)]
+Domains = Annotated[list[str], BeforeValidator(_domains_in)]
 Lowered = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 Positive = Annotated[int, Field(ge=1)]
 Milliseconds = Annotated[int, Field(ge=1, le=TEN_YEARS_MS)]
@@ -52,7 +53,9 @@ class Settings(BaseModel):
     default_search_provider: Names = ["all"]
     fetch_provider_order: Names = []
     disable: Names = []
-    exclude_domains: Annotated[list[str], BeforeValidator(_domains_in)] = []
+    exclude_domains: Domains = []
+    block_domains: Domains = []
+    allow_domains: Domains = []
     locale: Annotated[str, AfterValidator(parse_locale)] | None = None
     merge_dedupe: bool = True
     merge_order: Annotated[Literal["rank", "provider"], Lowered] = "rank"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote, unquote, urlsplit
 
-from searchweave.contract.hosts import ascii_host
+from searchweave.contract.hosts import Host, ascii_host
 from searchweave.contract.text import one_line
 
 MAX_DOMAINS = 200
@@ -20,20 +20,18 @@ def parse_domain(text: str) -> str:
         if len(typed) > MAX_DOMAIN_CHARS or re.search(r"[\s?#\\]", typed) or "*" in path.rstrip("*"):
             raise ValueError
         host = re.sub(r":\d+$", "", host)
-        host = f"[{ascii_host(host[1:-1])}]" if re.fullmatch(r"\[.*:.*\]", host) else ascii_host(host.replace(":", " "))
+        host = ascii_host(host[1:-1]) if re.fullmatch(r"\[.*:.*\]", host) else ascii_host(host.replace(":", " "))
         if host.startswith("-"):
             raise ValueError
     except ValueError:
         example = "such as example.org or example.org/docs"
         raise ValueError(f"'{one_line(text, 60)}' is not one host with an optional path, {example}") from None
-    return re.sub(r"^www\.(?=.*\.)", "", host) + _path(path.rstrip("*"))
+    return re.sub(r"^www\.(?=.*\.)", "", _spelling(host)) + _path(path.rstrip("*"))
 
 
 def place_of(url: str) -> str:
     """A URL in the spelling of a filter value."""
-    parts = urlsplit(url)
-    host = ascii_host(parts.hostname or "")
-    return (f"[{host}]" if ":" in host else host) + _path(parts.path)
+    return _spelling(Host.of(url).name) + _path(urlsplit(url).path)
 
 
 def covers(domains: Iterable[str], place: str) -> bool:
@@ -55,6 +53,12 @@ def intersection(first: Iterable[str], second: list[str]) -> list[str]:
             if _is_under(inner_host, outer_host) and _starts_with(inner_path, outer_path):
                 shared.append(f"{inner_host}/{inner_path}".removesuffix("/"))
     return list(dict.fromkeys(shared))
+
+
+def _spelling(name: str) -> str:
+    """An IP address can be written in many ways, which must all meet the same filter."""
+    name = name if name in ("::", "::1") else str(Host(name, 0).address or name)
+    return f"[{name}]" if ":" in name else name
 
 
 def _is_under(host: str, outer: str) -> bool:

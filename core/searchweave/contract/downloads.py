@@ -2,18 +2,20 @@
 
 from pydantic import BaseModel
 
+from searchweave.contract.domain_lists import DomainLists
 from searchweave.contract.errors import Obstacle
 from searchweave.contract.models import FetchResponse
 
 
 class DownloadRequest(BaseModel, frozen=True, extra="forbid", defer_build=True):
-    """`private_hosts` is as in a fetch. `parse` asks for the page as well as the body.
+    """`private_hosts` and `domain_lists` are as in a fetch. `parse` asks for the page as well as the body.
 
     `from_page` says that a redirect or a link gave the URL, not the user. It changes only the advice in a refusal.
     """
 
     url: str
     private_hosts: list[str] = []
+    domain_lists: DomainLists = DomainLists()
     parse: bool = False
     from_page: bool = False
 

@@ -11,7 +11,7 @@ Kind = Literal[
     "skipped",
 ]  # fmt: skip
 # What kept a reader from a page. The core uses it to choose the next reader.
-Obstacle = Literal["needs_scripts", "bot_check", "login", "consent", "gone", "garbled", "no_text"]
+Obstacle = Literal["needs_scripts", "bot_check", "login", "consent", "gone", "garbled", "no_text", "barred"]
 
 
 class ProviderError(Exception):

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
 from searchweave.contract.dates import read_date
+from searchweave.contract.domain_lists import DomainLists
 from searchweave.contract.domains import parse_domain
 from searchweave.contract.errors import Obstacle, ProviderError
 from searchweave.contract.hosts import Host
@@ -225,12 +226,14 @@ class FetchRequest(_Value):
     """One page to read. `private_hosts` are the intranet hosts that a local provider may read.
 
     `earlier_failures` has, for each reader that was tried before, the obstacle that it met or else its kind of failure.
+    A local provider that follows redirects calls `domain_lists.check` on each.
     """
 
     url: str
     fresh: bool = False
     private_hosts: list[str] = []
     earlier_failures: dict[str, str] = {}
+    domain_lists: DomainLists = DomainLists()
 
 
 class FullText(_FromTheWeb):

@@ -3,10 +3,12 @@
 import asyncio
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 from searchweave.calls.call import Call, CallPolicy, Outcome
+from searchweave.calls.caller import Caller
 from searchweave.calls.dispatcher import Dispatcher
 from searchweave.calls.failures import Failure
 from searchweave.calls.reuse import page_call
@@ -22,7 +24,7 @@ from searchweave.providers.registry import Registry
 PageCall = Call[FetchResponse]
 Read = Outcome[FetchResponse]
 
-# A sentence or two. From a remote reader, that may be a wall in words that we do not know.
+# A sentence or two. From a remote service, that may be a wall in words that we do not know.
 BRIEF_BYTES = 400
 
 
@@ -50,6 +52,7 @@ class Chain:
         registry: Registry,
         dispatcher: Dispatcher,
         privacy: Privacy,
+        caller: Caller,
         names: Sequence[str],
         fresh: bool,
         deadline: float,
@@ -59,22 +62,27 @@ class Chain:
         self._registry, self._dispatcher, self._privacy = registry, dispatcher, privacy
         self._names, self._fresh = names, fresh
         self._is_pinned = any(provider.name in names for provider in self.providers)
-        self._policy = CallPolicy(deadline, inspect=_obstacle_in)
+        self._reach = caller.reach(registry.settings)
+        self._policy = CallPolicy(deadline, inspect=self._obstacle_in, payer=caller.token)
 
     async def read(self, url: str, fragments: Sequence[str] = (), needs_structure: bool = False) -> PageOutcome:
         """`needs_structure` asks for what only a local reader gives, such as the links or the whole page."""
+        if refusal := self._reach.refusal(url):
+            return PageOutcome(url, [Outcome("", failure=Failure("rejected", refusal, obstacle="barred"))])
         as_typed = "#".join([url, *fragments])
         is_private = bool(self._privacy.check_url_as_written(as_typed))
         needs_structure |= any(re.search(r"(?i)(^|&)page=", fragment) for fragment in fragments)
         readers = [*([] if self._is_pinned else self._registry.site_readers(url)), *self.providers]
-        if kept := await self._kept_copy(url, readers, only_local=is_private or needs_structure):
+        local = {each.name for each in readers if each.is_local}
+        kept = await self._kept_copy(url, readers, only_local=is_private or needs_structure)
+        if kept and (_suffices(local, kept) or not local):
             return PageOutcome(url, [kept])
 
         remote = [each for each in readers if not each.is_local]
         if remote and not is_private:
             self._privacy.start_look_up(url)
         calls = [self._call(each, url) for each in readers if each.is_local or not is_private]
-        suffices, ask = partial(_suffices, {each.name for each in remote}), partial(self._ask, as_typed)
+        suffices, ask = partial(_suffices, local), partial(self._ask, as_typed)
         outcomes = await one_by_one(self._dispatcher, calls, self._policy, suffices, self._prepare, ask)
         if is_private:
             outcomes += [await self._ask(as_typed, self._call(each, url), self._policy) for each in remote]
@@ -89,7 +97,7 @@ class Chain:
         return PageOutcome(url, [each if each is best else _passed_over(each) for each in outcomes], hint)
 
     def _call(self, provider: UsableProvider, url: str) -> PageCall:
-        return page_call(provider, url, self._registry.settings.private_hosts, self._fresh)
+        return page_call(provider, url, self._reach, self._fresh)
 
     async def _kept_copy(self, url: str, readers: list[UsableProvider], only_local: bool) -> Read | None:
         """The newest copy that a reader or a search left. Beside a site's own reader, the others' are poorer."""
@@ -105,7 +113,7 @@ class Chain:
         is_named = declared.name in self._names or (
             declared.name in self._registry.settings.fetch_provider_order and (declared.opt_in or not met)
         )
-        if declared.overcomes and not is_named and met.isdisjoint(declared.overcomes):
+        if "barred" in met or (declared.overcomes and not is_named and met.isdisjoint(declared.overcomes)):
             return None
         if not earlier:
             return call
@@ -129,24 +137,37 @@ class Chain:
         try:
             await asyncio.wait([task, self.give_up], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
             if task.done():
-                return task.result()
-            return self._dispatcher.abandoned(call, self.give_up.result(), retryable=True)
+                return self._unless_barred(task.result())
+            return self._dispatcher.abandoned(call, policy, self.give_up.result(), retryable=True)
         finally:
             task.cancel()
 
+    def _obstacle_in(self, provider: UsableProvider, page: FetchResponse) -> Obstacle | None:
+        if self._redirect_refusal(page):
+            return "barred"
+        # A site's own reader uses its API, which has no walls, though a post there may be titled "Access denied".
+        return page.obstacle or (None if provider.is_site_reader else detect_wall(page.content, page.title))
 
-def _obstacle_in(provider: UsableProvider, page: FetchResponse) -> Obstacle | None:
-    """A site's own reader uses its API, which has no walls, though a post there may be titled "Access denied"."""
-    return page.obstacle or (None if provider.is_site_reader else detect_wall(page.content, page.title))
+    def _unless_barred(self, read: Read) -> Read:
+        """A remote reader follows redirects by itself, so we learn only afterwards where they led."""
+        if not (refusal := read.response and self._redirect_refusal(read.response)):
+            return read
+        failure = Failure("unreadable", f"its redirect was {refusal}", obstacle="barred")
+        return replace(read, response=None, failure=failure)
+
+    def _redirect_refusal(self, page: FetchResponse) -> str | None:
+        with suppress(ValueError):  # A reader may report an address that is no URL.
+            return self._reach.domain_lists.refusal(page.url or "")
+        return None
 
 
 def _is_real(read: Read) -> bool:
     return bool(read.response) and not read.obstacle
 
 
-def _suffices(remote: set[str], read: Read) -> bool:
+def _suffices(local: set[str], read: Read) -> bool:
     is_brief = bool(read.response and len(read.response.content[:BRIEF_BYTES].encode()) < BRIEF_BYTES)
-    return _is_real(read) and not (is_brief and read.provider in remote)
+    return _is_real(read) and (read.provider in local or not is_brief)
 
 
 def _merit(read: Read) -> tuple[bool, bool, int]:

@@ -40,7 +40,6 @@ class Fetch:
     max_chars: int = 6000
     providers: Sequence[str] = ()
     fresh: bool = False
-    timeout_s: float | None = None
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ class Fetcher:
 
     async def _read_urls(self, fetch: Fetch, caller: Caller, deadline: float) -> FetchOutcome:
         urls = self._distinct(fetch.urls)
-        chain = Chain(self._registry, self._dispatcher, self._privacy, fetch.providers, fetch.fresh, deadline)
+        chain = Chain(self._registry, self._dispatcher, self._privacy, caller, fetch.providers, fetch.fresh, deadline)
         fragments: dict[str, list[str]] = {}  # All fragments of a page share one read.
         for address, fragment in (split_fragment(url) for url, fault in urls.items() if not fault):
             fragments.setdefault(address, []).append(fragment)

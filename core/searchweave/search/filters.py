@@ -1,23 +1,20 @@
 """One filter contract for every provider: whatever it was sent, each of its hits is checked here."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from datetime import date
 
-from searchweave.config.sources import variable
-from searchweave.contract.domains import MAX_DOMAINS, covers, intersection, place_of
+from searchweave.contract.domain_lists import DomainLists
+from searchweave.contract.domains import MAX_DOMAINS, covers, intersection
 from searchweave.contract.errors import UsageError
 from searchweave.contract.models import Filters, Hit
 from searchweave.search.dates import FORMS
 from searchweave.search.identity import page_key
 
 
-def within_domains(hits: list[Hit], filters: Filters, blocked: Sequence[str] = ()) -> list[Hit]:
-    included, excluded = filters.include_domains, {*filters.exclude_domains, *blocked}
-    if not (included or excluded):
-        return hits
-    places = ((hit, place_of(hit.url)) for hit in hits)
-    return [hit for hit, place in places if covers(included or [place], place) and not covers(excluded, place)]
+def within_domains(hits: list[Hit], filters: Filters, standing: DomainLists) -> list[Hit]:
+    asked = DomainLists(filters.exclude_domains, filters.include_domains)
+    return [hit for hit in hits if not (asked.barring_setting(hit.url) or standing.barring_setting(hit.url))]
 
 
 def fits_dates(day: date | None, filters: Filters) -> bool:
@@ -51,18 +48,6 @@ def within_dates(hits: list[Hit], filters: Filters, dates: Mapping[str, list[dat
         if fitting or (not known and may_fit_dates(hit, filters)):
             kept.append(hit if fits_dates(hit.published, filters) else hit.model_copy(update={"published": fitting[0]}))
     return kept
-
-
-def with_block_list(filters: Filters, blocked: Sequence[str]) -> Filters:
-    """Providers are sent as much of the standing block list as could matter and as they can take."""
-    if not blocked:
-        return filters
-    included = [domain for domain in filters.include_domains if not covers(blocked, domain)]
-    if filters.include_domains and not included:
-        raise UsageError(f"no page can match: {variable('exclude_domains')} rules out all of include_domains or site:")
-    relevant = [domain for domain in blocked if not included or intersection([domain], included)]
-    excluded = list(dict.fromkeys([*filters.exclude_domains, *relevant]))[:MAX_DOMAINS]
-    return filters.model_copy(update={"include_domains": included, "exclude_domains": excluded})
 
 
 def intersect(given: Filters, typed: Filters) -> Filters:

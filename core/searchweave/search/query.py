@@ -7,22 +7,21 @@ from datetime import datetime
 
 from searchweave.calls.call import Call, Outcome
 from searchweave.calls.caller import Caller
+from searchweave.contract.domain_lists import DomainLists
 from searchweave.contract.errors import UsageError
 from searchweave.contract.models import Filters, Hit, SearchRequest, SearchResponse, Topic
 from searchweave.privacy.check import Privacy
 from searchweave.providers.discovery import UsableProvider
 from searchweave.providers.plugin import Options
 from searchweave.providers.registry import Registry
-from searchweave.search.filters import intersect, with_block_list, within_domains
+from searchweave.search.filters import intersect, within_domains
 from searchweave.search.operators import read_operators
+from searchweave.search.standing_lists import with_standing_lists
 
 
 @dataclass(frozen=True)
 class Search:
-    """What a caller asks for. No `providers` means the default, and `options` go by provider.
-
-    With `allow_keyless`, keyless providers are asked if no other is set up.
-    """
+    """What a caller asks for. No `providers` means the default, and `options` go by provider."""
 
     queries: Sequence[str]
     providers: Sequence[str] = ()
@@ -33,8 +32,6 @@ class Search:
     locale: str | None = None
     topic: Topic | None = None
     options: Mapping[str, Options] = field(default_factory=dict)
-    timeout_s: float | None = None
-    allow_keyless: bool = False
 
 
 @dataclass
@@ -46,7 +43,7 @@ class Query:
     calls: list[Call[SearchResponse]] = field(default_factory=list)
     is_keyless: bool = False
     refusal: str = ""
-    blocked: Sequence[str] = ()
+    domain_lists: DomainLists = field(default_factory=DomainLists)
     outcomes: list[Outcome[SearchResponse]] = field(default_factory=list)
     removed: dict[str, Counter[str]] = field(default_factory=lambda: {"domain": Counter(), "date": Counter()})
     _hits: dict[Outcome[SearchResponse], list[Hit]] = field(default_factory=dict)
@@ -55,7 +52,7 @@ class Query:
         """An outcome's hits within the domain filters. They are filtered and counted once."""
         if outcome not in self._hits:
             given = outcome.response.hits if outcome.response else []
-            self._hits[outcome] = within_domains(given, self.request.filters, self.blocked)
+            self._hits[outcome] = within_domains(given, self.request.filters, self.domain_lists)
             self.removed["domain"][outcome.provider] = len(given) - len(self._hits[outcome])
         return self._hits[outcome]
 
@@ -68,7 +65,8 @@ async def plan_query(
     try:
         await refuse_private("query", text, privacy)
         terms, typed, language = read_operators(text, now)
-        filters = with_block_list(intersect(search.filters, typed), settings.exclude_domains)
+        asked = intersect(search.filters, typed)
+        filters = with_standing_lists(asked, settings, privacy)
     except UsageError as error:
         return Query(privacy.masked(text), SearchRequest(query=""), refusal=str(error))
     locale = search.locale or settings.locale
@@ -85,10 +83,11 @@ async def plan_query(
         topic=search.topic,
     )
     may_be_keyless = caller.allow_keyless and not search.providers
-    keyless = registry.keyless_fallback(search.topic, filters.include_domains) if may_be_keyless else []
-    providers = keyless or registry.for_search(search.providers, search.topic, filters.include_domains)
+    keyless = registry.keyless_fallback(search.topic, asked.include_domains) if may_be_keyless else []
+    providers = keyless or registry.for_search(search.providers, search.topic, asked.include_domains)
     calls = [await _call(provider, request, search.options.get(provider.name), privacy) for provider in providers]
-    return Query(text, request, calls, bool(keyless), blocked=settings.exclude_domains)
+    domain_lists = DomainLists([*settings.block_domains, *settings.exclude_domains], settings.allow_domains)
+    return Query(text, request, calls, bool(keyless), domain_lists=domain_lists)
 
 
 async def _call(

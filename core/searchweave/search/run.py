@@ -19,7 +19,7 @@ from searchweave.privacy.check import Privacy
 from searchweave.providers.discovery import InstalledProvider, UsableProvider
 from searchweave.providers.plugin import CHEAPEST
 from searchweave.providers.registry import Registry
-from searchweave.search.filters import dates_by_page, fits_dates, within_dates
+from searchweave.search.filters import dates_by_page, may_fit_dates, within_dates
 from searchweave.search.merge import PageText, Result, combine, merge
 from searchweave.search.query import Query, Search, plan_query, refuse_private
 
@@ -54,7 +54,7 @@ class Searcher:
         queries = await self._planned(search, caller, now)
         calls = [call for query in queries for call in query.calls]
         seconds = SLOW_DEADLINE_S if any(call.estimate.slow for call in calls) else DEADLINE_S
-        policy = CallPolicy(caller.deadline(seconds, settings))
+        policy = CallPolicy(caller.deadline(seconds, settings), payer=caller.token)
         asking = [self._ask(query, self.registry.strategy(search.providers), policy, caller) for query in queries]
         await (asyncio.gather(*asking) if len(asking) > 1 else asking[0])
 
@@ -68,7 +68,7 @@ class Searcher:
                 result.text = text = _best_text(result)
                 if text and not (text.wall or text.hit.truncated) and text.provider in paid_now:
                     provider = providers[text.provider]
-                    keep_for_fetch(self.dispatcher.cache, provider, result.url, text.hit, settings.private_hosts)
+                    keep_for_fetch(self.dispatcher.cache, provider, result.url, text.hit, caller.reach(settings))
         broken = [each for each in self.registry.installed if each.state == "broken" and "search" in each.capabilities]
         misconfigured = [] if providers.keys() <= set(search.providers) else broken
         return SearchOutcome(search, now.date(), queries, results, count, list(providers.values()), misconfigured)
@@ -84,7 +84,7 @@ class Searcher:
 
     async def _ask(self, query: Query, strategy: str | None, policy: CallPolicy, caller: Caller) -> None:
         def suffices(outcome: Outcome[SearchResponse]) -> bool:
-            has_results = any(fits_dates(hit.published, query.request.filters) for hit in query.hits(outcome))
+            has_results = any(may_fit_dates(hit, query.request.filters) for hit in query.hits(outcome))
             return bool(outcome.response) if query.is_keyless else has_results
 
         if strategy == CHEAPEST:

@@ -58,7 +58,7 @@ class Answer(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """One provider's figures on one UTC day. `only_found` counts the results that no other provider returned."""
+    """One provider's or caller's figures on a UTC day. `only_found` counts results that no other provider gave."""
 
     day: str
     name: str
@@ -67,16 +67,17 @@ class Tally(NamedTuple):
     milliseconds: int = 0
     spend: int = 0
     only_found: int = 0
+    caller: str = ""  # A named caller, to whose figures these are added too.
 
     @property
     def figures(self) -> tuple[int, ...]:
-        return self[2:]
+        return self[2:-1]
 
     def plus(self, other: "Tally") -> "Tally":
-        return Tally(self.day, self.name, *map(add, self.figures, other.figures))
+        return self._replace(**dict(zip(FIGURES, map(add, self.figures, other.figures), strict=True)))
 
 
-FIGURES = Tally._fields[2:]
+FIGURES = Tally._fields[2:-1]
 
 
 class Batch(NamedTuple):
@@ -87,17 +88,31 @@ class Batch(NamedTuple):
     number: int = 0
 
 
-Period = Literal["daily", "monthly"]
+# The budgets: the day's for all providers, the month's for one, and the day's for one caller.
+Scope = Literal["daily", "monthly", "caller"]
 
 
 class Charge(NamedTuple):
-    """The price of a request, and its budgets: the day's for all providers, and the month's for this one."""
+    """The price of a request, and the budgets that it must fit."""
 
     day: str
     provider: str
     amount: int
     daily: int | None = None
     monthly: int | None = None
+    caller: str = ""
+    callers_daily: int | None = None
+
+    def as_tally(self, spend: int) -> Tally:
+        return Tally(self.day, self.provider, spend=spend, caller=self.caller)
+
+
+class StoredToken(NamedTuple):
+    """A token that was removed keeps its name and has no record, so the store still says that one is required."""
+
+    name: str
+    record: str
+    used_at: float | None
 
 
 class Backend(Protocol):
@@ -117,8 +132,8 @@ class Backend(Protocol):
     def record(self, batch: Batch) -> None:
         """Add a batch to the spend record, once. A refund is negative spend, and leaves no figure below zero."""
 
-    def charge(self, charge: Charge) -> Period | None:
-        """Record the charge, unless it would overrun a budget. Returns that budget's period."""
+    def charge(self, charge: Charge) -> Scope | None:
+        """Record the charge, unless it would overrun a budget. Returns that budget's scope."""
 
     def throttle(self, key: str) -> str:
         """The state of a rate limit and pause, or "" if there is none."""
@@ -126,13 +141,23 @@ class Backend(Protocol):
     def swap_throttle(self, key: str, old: str, new: str, now: float, expires_at: float) -> bool:
         """Replace that state, unless it is no longer `old`."""
 
-    def usage(self) -> list[Tally]: ...
+    def usage(self, by: Literal["provider", "caller"] = "provider") -> list[Tally]: ...
+
+    def tokens(self) -> list[StoredToken]: ...
+
+    def add_token(self, name: str, record: str) -> bool:
+        """False if the name has a token already."""
+
+    def remove_token(self, name: str) -> bool:
+        """False if the name has no token."""
+
+    def mark_token_used(self, name: str, now: float) -> None: ...
 
     def sweep(self, now: float) -> None:
         """Delete whatever has expired."""
 
     def clear(self) -> None:
-        """Delete saved text and answers, but not the spend record."""
+        """Delete saved text and answers, but not the spend record or the tokens."""
 
     def close(self) -> None: ...
 

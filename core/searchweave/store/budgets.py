@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from searchweave.contract.text import dollars
-from searchweave.store.backend import MICRO, Period, Tally
+from searchweave.store.backend import MICRO, Scope, Tally
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Budget:
     provider: str | None = None
 
     @property
-    def period(self) -> Period:
+    def period(self) -> Scope:
         return "monthly" if self.provider else "daily"
 
     def covers(self, provider: str) -> bool:

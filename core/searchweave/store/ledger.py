@@ -10,20 +10,25 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import count
+from typing import Literal
 
 from searchweave.contract.text import dollars
-from searchweave.store.backend import MICRO, Batch, Charge, Period, StoreError, Tally
+from searchweave.store.backend import MICRO, Batch, Charge, Scope, StoreError, Tally
 from searchweave.store.budgets import Budget, utc_day
 from searchweave.store.store import REST_S, Store
+from searchweave.store.tokens import Token
 from searchweave.store.writer import WriteBehind
+
+# Whose budget has no room, or that the store which says what is left of it is down.
+BudgetCause = Literal["server", "caller", "unchecked"]
 
 
 class OverBudget(Exception):
     """A paid request may not be sent. The message says why."""
 
-
-class BudgetUnchecked(OverBudget):
-    """A budget is set, and the store that says what is left of it is down."""
+    def __init__(self, message: str, cause: BudgetCause) -> None:
+        super().__init__(message)
+        self.cause = cause
 
 
 class Ledger:
@@ -31,21 +36,29 @@ class Ledger:
         self._store = store
         self._budgets = budgets
         self._now = now
-        self._unwritten: dict[tuple[str, str], Tally] = {}
+        self._unwritten: dict[tuple[str, str, str], Tally] = {}
         self._batch: Batch | None = None  # Taken from `_unwritten`, and kept until the store confirms it.
         self._writer_id, self._batch_numbers = os.urandom(8).hex(), count(1)
         self._writer = WriteBehind(self._write)
 
-    async def charge(self, provider: str, price_usd: float | None) -> Charge:
+    async def charge(self, provider: str, price_usd: float | None, payer: Token | None) -> Charge:
         """Count a price as spent, or raise `OverBudget`. An unknown price needs a budget that is not used up."""
-        budgets = {each.period: each for each in self._budgets if each.covers(provider) and price_usd != 0}
-        limits = {period: round(budget.usd * MICRO) for period, budget in budgets.items()}
+        budgets = self._budgets_over(provider, payer) if price_usd != 0 else {}
+        limits = {scope: round(budget.usd * MICRO) for scope, budget in budgets.items()}
         amount = max(_micro(price_usd or 0), 1 if budgets else 0)
-        charge = Charge(utc_day(self._now()), provider, amount, limits.get("daily"), limits.get("monthly"))
+        charge = Charge(
+            utc_day(self._now()),
+            provider,
+            amount,
+            limits.get("daily"),
+            limits.get("monthly"),
+            payer.name if payer else "",
+            limits.get("caller"),
+        )
         if not amount:
             return charge
 
-        def refund(charging: "asyncio.Task[Period | None]") -> None:
+        def refund(charging: "asyncio.Task[Scope | None]") -> None:
             if not (charging.cancelled() or charging.exception() or charging.result()):
                 self.correct(charge, 0)
 
@@ -57,18 +70,20 @@ class Ledger:
             raise
         except StoreError as error:
             origin = next(iter(budgets.values())).origin
-            raise BudgetUnchecked(f"paid calls are refused while {origin} is set and {error}") from None
+            raise OverBudget(f"paid calls are refused while {origin} is set and {error}", "unchecked") from None
         if overrun:
-            raise OverBudget(budgets[overrun].refusal(price_usd or 0))
+            raise OverBudget(budgets[overrun].refusal(price_usd or 0), "caller" if overrun == "caller" else "server")
         return charge
 
     def correct(self, charge: Charge, cost_usd: float) -> None:
         """Replace a charge by what the request really cost, on the day of the charge."""
-        self._add(Tally(charge.day, charge.provider, spend=_micro(cost_usd) - charge.amount))
+        self._add(charge.as_tally(_micro(cost_usd) - charge.amount))
 
-    def count_call(self, provider: str, seconds: float, failed: bool) -> None:
-        day = utc_day(self._now())
-        self._add(Tally(day, provider, calls=1, failures=int(failed), milliseconds=round(seconds * 1000)))
+    def count_call(self, provider: str, payer: Token | None, seconds: float, *, failed: bool) -> None:
+        day, caller = utc_day(self._now()), payer.name if payer else ""
+        self._add(
+            Tally(day, provider, calls=1, failures=int(failed), milliseconds=round(seconds * 1000), caller=caller)
+        )
 
     def count_only_found(self, provider: str, results: int) -> None:
         self._add(Tally(utc_day(self._now()), provider, only_found=results))
@@ -87,12 +102,18 @@ class Ledger:
             if (lost := sum(tally.spend for tally in tallies)) > 0:
                 logging.getLogger("searchweave").warning(f"{dollars(lost / MICRO)} of spend is not recorded: {error}")
 
+    def _budgets_over(self, provider: str, payer: Token | None) -> dict[Scope, Budget]:
+        budgets = {each.period: each for each in self._budgets if each.covers(provider)}
+        if payer and payer.daily_budget_usd is not None:
+            budgets["caller"] = Budget(payer.daily_budget_usd, f"--daily-budget-usd of the token {payer.name}")
+        return budgets
+
     async def _record(self, charge: Charge) -> None:
         """With no budget, a store that is down stops no request. The charge is written once it is back."""
-        self._add(Tally(charge.day, charge.provider, spend=charge.amount))
+        self._add(charge.as_tally(charge.amount))
         await self.flush()
 
-    async def _charge_within_budgets(self, charge: Charge) -> Period | None:
+    async def _charge_within_budgets(self, charge: Charge) -> Scope | None:
         if self._batch or any(tally.spend for tally in self._unwritten.values()):  # A correction changes the room.
             async with self._writer.lock:
                 await self._write_batches(insist=True)
@@ -119,7 +140,7 @@ class Ledger:
 
     def _add(self, tally: Tally) -> None:
         if any(tally.figures):
-            key = tally.day, tally.name
+            key = tally.day, tally.name, tally.caller
             self._unwritten[key] = self._unwritten[key].plus(tally) if key in self._unwritten else tally
             self._writer.schedule()
 

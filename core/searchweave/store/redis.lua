@@ -8,6 +8,8 @@
 --   KIND-order     zset  which is evicted first,
 --   KIND-sizes     hash  and the bytes of each, with their sum under "#bytes" and a count of uses under "#uses"
 --   tallies        hash  "DAY COLUMN PROVIDER" to a number
+--   caller-tallies hash  "DAY COLUMN CALLER" to a named caller's share of that
+--   tokens         hash  NAME to a token's record, or to "" once it is removed, and "NAME used" to its last use
 --   spend          hash  DAY to what all providers cost
 --   writer:ID      text  the number of the last batch of tallies that a process wrote, for a day
 --   throttle:KEY   text  the state of a rate limit and pause, under a digest of whose they are
@@ -105,12 +107,19 @@ function operations.recall()
     if is_live("answer", key, now) then return redis.call("HMGET", entry("answer", key), "body", "stored_at") end
 end
 
-local function add(day, column, provider, amount)
-    local field = day .. " " .. column .. " " .. provider
-    local held = number_at(prefix .. "tallies", field)
+-- No figure goes below zero. Returns what was added.
+local function increase(key, field, amount)
+    local held = number_at(prefix .. key, field)
     if held + amount < 0 then amount = 0 - held end
-    redis.call("HINCRBY", prefix .. "tallies", field, amount)
-    if column == "spend" then redis.call("HINCRBY", prefix .. "spend", day, amount) end
+    redis.call("HINCRBY", prefix .. key, field, amount)
+    return amount
+end
+
+local function add(day, column, provider, caller, amount)
+    local field = day .. " " .. column .. " "
+    local added = increase("tallies", field .. provider, amount)
+    if column == "spend" then increase("spend", day, added) end
+    if caller ~= "" then increase("caller-tallies", field .. caller, amount) end
 end
 
 -- A writer that got no answer sends its batch again, though the first may have arrived.
@@ -120,11 +129,12 @@ function operations.record()
         if number <= (tonumber(redis.call("GET", writer)) or 0) then return end
         redis.call("SET", writer, number, "EX", 86400)
     end
-    while position < #ARGV do add(take(), take(), take(), take()) end
+    while position < #ARGV do add(take(), take(), take(), take(), take()) end
 end
 
 function operations.charge()
     local day, provider, amount, daily, monthly = take(), take(), take(), tonumber(take()), tonumber(take())
+    local caller, callers_daily = take(), tonumber(take())
     if monthly then
         local spent = 0
         for number = 1, 31 do
@@ -133,7 +143,10 @@ function operations.charge()
         if spent + amount > monthly then return "monthly" end
     end
     if daily and number_at(prefix .. "spend", day) + amount > daily then return "daily" end
-    add(day, "spend", provider, amount)
+    if callers_daily and number_at(prefix .. "caller-tallies", day .. " spend " .. caller) + amount > callers_daily then
+        return "caller"
+    end
+    add(day, "spend", provider, caller, amount)
 end
 
 function operations.throttle()
@@ -145,8 +158,30 @@ function operations.swap_throttle()
     if (redis.call("GET", key) or "") == old then return redis.call("SET", key, new, "PX", lifetime_ms) end
 end
 
-function operations.usage()
-    return redis.call("HGETALL", prefix .. "tallies")
+function operations.hash()
+    return redis.call("HGETALL", prefix .. take())
+end
+
+local function has_token(name) return (redis.call("HGET", prefix .. "tokens", name) or "") ~= "" end
+
+function operations.add_token()
+    local name, record = take(), take()
+    if has_token(name) then return end
+    redis.call("HSET", prefix .. "tokens", name, record)
+    redis.call("HDEL", prefix .. "tokens", name .. " used")
+    return 1
+end
+
+function operations.remove_token()
+    local name = take()
+    if not has_token(name) then return end
+    redis.call("HSET", prefix .. "tokens", name, "")
+    return 1
+end
+
+function operations.mark_token_used()
+    local name, now = take(), take()
+    if has_token(name) then redis.call("HSET", prefix .. "tokens", name .. " used", now) end
 end
 
 function operations.sweep()

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import redis
 from redis.backoff import NoBackoff
@@ -24,7 +24,8 @@ from searchweave.store.backend import (
     Batch,
     Charge,
     Limits,
-    Period,
+    Scope,
+    StoredToken,
     StoreError,
     Tally,
     Text,
@@ -115,7 +116,7 @@ class Redis:
     def record(self, batch: Batch) -> None:
         self._run("record", batch.writer, batch.number, *_additions(batch.tallies))
 
-    def charge(self, charge: Charge) -> Period | None:
+    def charge(self, charge: Charge) -> Scope | None:
         overrun = self._run("charge", *("" if field is None else field for field in charge))
         return overrun.decode() if overrun else None
 
@@ -125,13 +126,26 @@ class Redis:
     def swap_throttle(self, key: str, old: str, new: str, now: float, expires_at: float) -> bool:
         return bool(self._run("swap_throttle", key, old, new, math.ceil((expires_at - now) * 1000)))
 
-    def usage(self) -> list[Tally]:
-        reply = self._run("usage")
-        rows: defaultdict[tuple[str, str], dict[str, int]] = defaultdict(dict)
-        for field, amount in zip(reply[::2], reply[1::2], strict=True):
-            day, column, provider = field.decode().split(" ", 2)
-            rows[day, provider][column] = int(amount)
-        return sorted(Tally(day, provider, **columns) for (day, provider), columns in rows.items())
+    def usage(self, by: Literal["provider", "caller"] = "provider") -> list[Tally]:
+        rows: defaultdict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
+        for field, amount in self._hash("tallies" if by == "provider" else "caller-tallies").items():
+            day, column, name = field.split(" ", 2)
+            rows[day, name][column] = int(amount)
+        return sorted(Tally(day, name, **columns) for (day, name), columns in rows.items())
+
+    def tokens(self) -> list[StoredToken]:
+        fields = self._hash("tokens")
+        used_at = {field.removesuffix(" used"): float(time) for field, time in fields.items() if " " in field}
+        return sorted(StoredToken(name, fields[name], used_at.get(name)) for name in fields if " " not in name)
+
+    def add_token(self, name: str, record: str) -> bool:
+        return bool(self._run("add_token", name, record))
+
+    def remove_token(self, name: str) -> bool:
+        return bool(self._run("remove_token", name))
+
+    def mark_token_used(self, name: str, now: float) -> None:
+        self._run("mark_token_used", name, now)
 
     def sweep(self, now: float) -> None:
         self._run("sweep", now)
@@ -141,6 +155,10 @@ class Redis:
 
     def close(self) -> None:
         self._pool.disconnect()
+
+    def _hash(self, key: str) -> dict[str, str]:
+        reply = [each.decode() for each in self._run("hash", key)]
+        return dict(zip(reply[::2], reply[1::2], strict=True))
 
     def _run(self, *arguments: Argument) -> Any:
         with self._failures_named():
@@ -184,4 +202,4 @@ def _admit(transaction: Pipeline, arguments: Sequence[Argument], entries: Mappin
 
 def _additions(tallies: Sequence[Tally]) -> Iterator[Argument]:
     for tally, column in product(tallies, FIGURES):
-        yield from (tally.day, column, tally.name, getattr(tally, column))
+        yield from (tally.day, column, tally.name, tally.caller, getattr(tally, column))

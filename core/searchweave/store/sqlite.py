@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Literal
 
 from searchweave.store import forks, sqlite_file
 from searchweave.store.backend import (
@@ -15,7 +16,8 @@ from searchweave.store.backend import (
     Batch,
     Charge,
     Limits,
-    Period,
+    Scope,
+    StoredToken,
     StoreError,
     Tally,
     Text,
@@ -27,8 +29,9 @@ from searchweave.store.backend import (
 HOUSEKEEPING_S = 0.02
 # A charge waits longer than other work, since its request is refused without it.
 CHARGE_TIMEOUT_S = 2
+_TALLY_TABLES = {"provider": "tallies", "caller": "caller_tallies"}
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
-_IF_DAMAGED = "; delete or move that file, and a new store is made, with an empty spend record"
+_IF_DAMAGED = "; delete or move that file, and a new store is made, with no spend record and no tokens"
 
 
 class Sqlite:
@@ -115,7 +118,7 @@ class Sqlite:
         with self._transaction() as db:  # A write that fails here is rolled back, so none can count twice.
             _add(db, batch.tallies)
 
-    def charge(self, charge: Charge) -> Period | None:
+    def charge(self, charge: Charge) -> Scope | None:
         with self._lock_timeout(CHARGE_TIMEOUT_S), self._transaction() as db:
             today, this_month = db.execute(
                 "SELECT total(spend * (day = :day)), total(spend * (provider = :provider)) FROM tallies"
@@ -126,7 +129,11 @@ class Sqlite:
                 return "monthly"
             if charge.daily is not None and today + charge.amount > charge.daily:
                 return "daily"
-            _add(db, [Tally(charge.day, charge.provider, spend=charge.amount)])
+            if charge.callers_daily is not None:
+                query = "SELECT total(spend) FROM caller_tallies WHERE day = ? AND caller = ?"
+                if db.execute(query, [charge.day, charge.caller]).fetchone()[0] + charge.amount > charge.callers_daily:
+                    return "caller"
+            _add(db, [charge.as_tally(charge.amount)])
             return None
 
     def throttle(self, key: str) -> str:
@@ -140,9 +147,26 @@ class Sqlite:
             db.execute("INSERT OR REPLACE INTO throttles VALUES (?, ?, ?)", [key, new, expires_at])
             return True
 
-    def usage(self) -> list[Tally]:
+    def usage(self, by: Literal["provider", "caller"] = "provider") -> list[Tally]:
         with self._connection() as db:
-            return [Tally(*row) for row in db.execute("SELECT * FROM tallies ORDER BY day, provider")]
+            return [Tally(*row) for row in db.execute(f"SELECT * FROM {_TALLY_TABLES[by]} ORDER BY day, {by}")]
+
+    def tokens(self) -> list[StoredToken]:
+        with self._connection() as db:
+            return [StoredToken(*row) for row in db.execute("SELECT * FROM tokens ORDER BY name")]
+
+    def add_token(self, name: str, record: str) -> bool:
+        with self._transaction() as db:
+            db.execute("DELETE FROM tokens WHERE name = ? AND record = ''", [name])
+            return bool(db.execute("INSERT OR IGNORE INTO tokens VALUES (?, ?, NULL)", [name, record]).rowcount)
+
+    def remove_token(self, name: str) -> bool:
+        with self._transaction() as db:
+            return bool(db.execute("UPDATE tokens SET record = '' WHERE name = ? AND record != ''", [name]).rowcount)
+
+    def mark_token_used(self, name: str, now: float) -> None:
+        with self._transaction() as db:
+            db.execute("UPDATE tokens SET used_at = ? WHERE name = ?", [now, name])
 
     def sweep(self, now: float) -> None:
         if self._path and not self._path.exists():
@@ -212,6 +236,10 @@ class Sqlite:
 
 
 def _add(db: sqlite3.Connection, tallies: Sequence[Tally]) -> None:
-    additions = ", ".join(f"{column} = max({column} + :{column}, 0)" for column in FIGURES)
-    db.executemany("INSERT OR IGNORE INTO tallies VALUES (?, ?, 0, 0, 0, 0, 0)", [tally[:2] for tally in tallies])
-    db.executemany(f"UPDATE tallies SET {additions} WHERE day = :day AND provider = :name", map(Tally._asdict, tallies))
+    additions = ", ".join(f"{column} = max({column} + ?, 0)" for column in FIGURES)
+    for tally in tallies:
+        for by, name in (("provider", tally.name), ("caller", tally.caller)):
+            if name:
+                table, key = _TALLY_TABLES[by], (tally.day, name)
+                db.execute(f"INSERT OR IGNORE INTO {table} VALUES (?, ?, 0, 0, 0, 0, 0)", key)
+                db.execute(f"UPDATE {table} SET {additions} WHERE day = ? AND {by} = ?", (*tally.figures, *key))

@@ -59,12 +59,12 @@ class Toolbox:
 
     async def _search(self, sent: Mapping[str, Any], caller: Caller) -> Reply:
         arguments, options, notes = self._search_reader.read(sent, self.app.now())
-        found = await self.app.search(arguments.as_search(options, caller.timeout_s, caller.allow_keyless), caller)
+        found = await self.app.search(arguments.as_search(options), caller)
         return await self._reply(SearchRenderer(found, arguments.snippet_chars, notes), arguments.max_chars, caller)
 
     async def _fetch(self, sent: Mapping[str, Any], caller: Caller) -> Reply:
         arguments, _, notes = self._fetch_reader.read(sent, self.app.now())
-        fetch = arguments.as_fetch(caller.limit, caller.timeout_s)
+        fetch = arguments.as_fetch(caller.limit)
         return await self._reply(FetchRenderer(await self.app.fetch(fetch, caller), notes), fetch.max_chars, caller)
 
     async def _status(self, sent: Mapping[str, Any], caller: Caller) -> Reply:

@@ -15,7 +15,7 @@ from urllib.parse import unquote, urlsplit
 from python_socks import ProxyError, ProxyType
 from python_socks.async_.asyncio.v2 import Proxy
 
-from searchweave import Host, ProviderError
+from searchweave import FetchRequest, Host, ProviderError
 from searchweave_direct import checked_addresses
 
 MAX_CONNECTIONS = 100
@@ -35,11 +35,10 @@ Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 class Guard:
     """Listens while used as a context manager."""
 
-    def __init__(
-        self, private_hosts: list[str], proxy_for: Callable[[str], str | None], ca_bundle: Path | None
-    ) -> None:
+    def __init__(self, request: FetchRequest, proxy_for: Callable[[str], str | None], ca_bundle: Path | None) -> None:
         self.refusals: list[str] = []
-        self._private_hosts = private_hosts
+        self._private_hosts = request.private_hosts
+        self._domain_lists = request.domain_lists.by_host()
         self._proxy_for = proxy_for
         self._ca_bundle = ca_bundle
         self._failures: dict[Host, ProviderError] = {}
@@ -94,6 +93,7 @@ class Guard:
     async def _connect(self, scheme: str, host: Host) -> Connection:
         origin = f"{scheme}://{_bracketed(host.name)}:{host.port}/"
         try:
+            self._domain_lists.check(origin)
             addresses = await checked_addresses(origin, self._private_hosts, from_page=True)
         except ProviderError as refusal:
             self.refusals.append(refusal.message)

@@ -15,7 +15,7 @@ async def read(
     request: FetchRequest, executable: Path, proxy_for: Callable[[str], str | None], ca_bundle: Path | None
 ) -> FetchResponse:
     await checked_addresses(request.url, request.private_hosts)  # A browser would also open file: and chrome: URLs.
-    async with launched(executable, ca_bundle) as devtools, Guard(request.private_hosts, proxy_for, ca_bundle) as guard:
+    async with launched(executable, ca_bundle) as devtools, Guard(request, proxy_for, ca_bundle) as guard:
         try:
             page = await render(devtools, request.url, guard.proxy_rules)
         except NotLoaded as failure:

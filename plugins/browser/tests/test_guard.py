@@ -10,7 +10,7 @@ from contextlib import ExitStack
 import pytest
 import trustme
 
-from searchweave import Host, ProviderError
+from searchweave import FetchRequest, Host, ProviderError
 from searchweave_browser import guard, launch
 from standins import Reply
 from standins.environment import closed_url
@@ -205,7 +205,7 @@ async def test_a_certificate_is_trusted_only_with_the_users_bundle_and_each_sche
 
 async def through_the_guard(name, port, proxy=None, ca_bundle=None):
     """What a client gets for `/`, or else the guard's failure. It needs no browser."""
-    async with guard.Guard([], lambda url: proxy, ca_bundle) as listening:
+    async with guard.Guard(FetchRequest(url="https://a.test/"), lambda url: proxy, ca_bundle) as listening:
         reader, writer = await asyncio.open_connection("127.0.0.1", listening.proxy_rules.rpartition(":")[2])
         writer.write(b"\5\1\0\5\1\0\3%c%b%bGET / HTTP/1.1\r\n\r\n" % (len(name), name.encode(), port.to_bytes(2)))
         try:

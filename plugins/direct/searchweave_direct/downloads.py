@@ -9,7 +9,7 @@ from urllib.parse import urljoin
 
 import httpx
 
-from searchweave import DownloadResponse, Host, ProviderError
+from searchweave import DownloadRequest, DownloadResponse, FetchRequest, Host, ProviderError
 from searchweave_direct.addresses import checked_addresses
 from searchweave_direct.parsers import MAX_BYTES
 
@@ -27,14 +27,16 @@ _WIKIMEDIA = re.compile(
 class Session:
     """`no_store` says whether a listed host has forbidden keeping any of the answers."""
 
-    def __init__(self, http: httpx.AsyncClient, private_hosts: list[str]) -> None:
+    def __init__(self, http: httpx.AsyncClient, request: FetchRequest | DownloadRequest) -> None:
         self.no_store = False
         self._http = http
-        self._private_hosts = private_hosts
+        self._private_hosts = request.private_hosts
+        self._domain_lists = request.domain_lists
         # Cookies ignore ports, but on an intranet host each port may be another site.
         self._cookies = defaultdict[int | None, httpx.Cookies](_new_cookies)
 
     async def check(self, url: str, *, from_page: bool = False) -> list[str]:
+        self._domain_lists.check(url)
         return await checked_addresses(url, self._private_hosts, from_page)
 
     async def get(self, url: str, addresses: list[str], accept: str) -> DownloadResponse:

@@ -35,7 +35,7 @@ _RAW_FILES = (
 
 
 async def read(request: FetchRequest, http: httpx.AsyncClient) -> FetchResponse:
-    session = Session(http, request.private_hosts)
+    session = Session(http, request)
     try:
         url, document = await _best_form(session, request.url)
     except ProviderError as failure:
@@ -46,7 +46,7 @@ async def read(request: FetchRequest, http: httpx.AsyncClient) -> FetchResponse:
 
 
 async def download(request: DownloadRequest, http: httpx.AsyncClient) -> DownloadResponse:
-    session = Session(http, request.private_hosts)
+    session = Session(http, request)
     addresses = await session.check(request.url, from_page=request.from_page)
     if request.parse:
         warm_up()
@@ -107,7 +107,8 @@ async def _follow(session: Session, start: str, *, is_source: bool = False) -> t
         try:
             addresses = await session.check(url, from_page=hop > 0)
         except ProviderError as refusal:
-            raise ProviderError(refusal.kind, f"its redirect was {refusal}") if hop else refusal from None
+            message = f"its redirect was {refusal}" if hop else refusal.message
+            raise ProviderError(refusal.kind, message, obstacle=refusal.obstacle) from None
         warm_up()
         reply = await session.get(url, addresses, MARKDOWN_FIRST)
         if reply.status == httpx.codes.NOT_ACCEPTABLE:
