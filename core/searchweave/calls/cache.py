@@ -1,10 +1,10 @@
 """Keeping a provider's answer, so that an identical call does not pay again."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
-from typing import Any
+from typing import Any, Generic, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 from pydantic import BaseModel, SecretStr, ValidationError
@@ -15,7 +15,15 @@ from searchweave.store.backend import MAX_ANSWER_BYTES, Answer, StoreError
 from searchweave.store.store import Store
 from searchweave.store.writer import WriteBehind
 
+Model = TypeVar("Model", bound=BaseModel)
+
 _NOT_SHAPING = ("weight", "rate_limit", "monthly_budget_usd")
+
+
+class Kept(NamedTuple, Generic[Model]):
+    key: str
+    answer: Model
+    age_s: float
 
 
 class AnswerCache:
@@ -39,19 +47,26 @@ class AnswerCache:
 
     async def recall(self, calls: Sequence[Call[Response]]) -> Outcome[Response] | None:
         """The newest answer to any of these calls."""
-        wanted = {self.key(call): call for call in calls if self._seconds and not call.request.fresh}
-        now, answers = self._now(), {key: self._held[key] for key in wanted if key in self._held}
-        if stored := wanted.keys() - answers.keys():
+        wanted = {self.key(call): call for call in calls if not call.request.fresh}
+        kept = await self.load({key: call.response_type for key, call in wanted.items()})
+        return Outcome(wanted[kept.key].provider.name, kept.answer, age_s=kept.age_s) if kept else None
+
+    async def load(self, models: Mapping[str, type[Model]]) -> Kept[Model] | None:
+        """The newest answer under any of these keys, read as that key's model."""
+        if not self._seconds:
+            return None
+        now, answers = self._now(), {key: self._held[key] for key in models if key in self._held}
+        if stored := models.keys() - answers.keys():
             with suppress(StoreError):
                 answers |= await self._store.run(
                     lambda backend: {key: answer for key in stored if (answer := backend.recall(key, now))}
                 )
-        newest = max((key for key in wanted if key in answers), key=lambda key: answers[key].stored_at, default=None)
+        newest = max((key for key in models if key in answers), key=lambda key: answers[key].stored_at, default=None)
         if newest and (age := max(now - answers[newest].stored_at, 0)) < self._seconds:
-            parse, body = wanted[newest].response_type.model_validate_json, answers[newest].body
+            parse, body = models[newest].model_validate_json, answers[newest].body
             with suppress(ValidationError):
-                response = await asyncio.to_thread(parse, body) if len(body) > LARGE_CHARS else parse(body)
-                return Outcome(wanted[newest].provider.name, response, age_s=age)
+                answer = await asyncio.to_thread(parse, body) if len(body) > LARGE_CHARS else parse(body)
+                return Kept(newest, answer, age)
         return None
 
     def forget(self, call: Call[Any]) -> None:
@@ -59,8 +74,11 @@ class AnswerCache:
         self.remember(call, "")
 
     def remember(self, call: Call[Any], answer_json: str) -> None:
+        self.keep(self.key(call), answer_json)
+
+    def keep(self, key: str, answer_json: str) -> None:
         """This process can recall the answer at once, and others after the next `flush`."""
-        key, body = self.key(call), answer_json.encode()
+        body = answer_json.encode()
         if self._seconds and len(body) <= MAX_ANSWER_BYTES:
             self._unwritten[key] = self._held[key] = Answer(body, self._now())
             self._writer.schedule()

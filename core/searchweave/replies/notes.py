@@ -34,9 +34,11 @@ def search_notes(found: SearchOutcome, asked: Sequence[tuple[int, Result, bool]]
     if undated := sum(is_unverified for _, _, is_unverified in asked):
         notes.append(f"{counted(undated, 'undated result')} could not be checked against the dates: marked unverified")
     for number, result, _ in asked:
-        if wall := result.text and result.text.wall and DESCRIPTIONS[result.text.wall]:
+        if wall := result.page and result.page.obstacle and DESCRIPTIONS[result.page.obstacle]:
             notes.append(f"warning: the page text of result {number} looks like {wall}; fetch may do better")
-    if found.search.need_content and (bare := sum(not result.text for _, result, _ in asked)):
+    in_order = [result.notes for _, result, _ in sorted(asked, key=lambda each: each[0])]
+    notes += _numbered(in_order, "result", "results", mark_shared=True)
+    if found.search.need_content and (bare := sum(not result.page for _, result, _ in asked)):
         notes.append(f"{counted(bare, 'result')} came without page text; fetch reads any URL")
     return notes
 

@@ -4,8 +4,6 @@ from functools import cached_property
 
 from searchweave.calls.failures import Failure
 from searchweave.contract.text import clip, counted
-from searchweave.pages.page import Page
-from searchweave.pages.walls import DESCRIPTIONS
 from searchweave.replies.models import SearchReply, SearchResult
 from searchweave.replies.notes import search_notes
 from searchweave.replies.parts import Entry, Renderer, Sizes, failure_data, label, page_data, page_text
@@ -30,12 +28,7 @@ class ResultEntry(Entry):
         self._title = result.fullest("title")
         self._published = result.first("published")
         self.is_unverified = bool(self._request.filters.start or self._request.filters.end) and not self._published
-        if text := result.text:
-            notes = (
-                [f"warning: the text looks like {DESCRIPTIONS[text.wall]}, not the page itself"] if text.wall else []
-            )
-            notes += ["this may be only a part of the page; fetch its URL for all of it"] * text.hit.truncated
-            self.page = Page(result.url, self._title, text.provider, text.hit.content or "", notes)
+        self.page = result.page
 
     def text(self, sizes: Sizes) -> str:
         result, room = self.result, min(sizes.snippet_chars, self.room)
@@ -74,7 +67,7 @@ class ResultEntry(Entry):
             content=content,
             pagination=pagination,
             queries=[clip(self._queries[index].text, sizes.label_chars) for index in result.queries],
-            obstacle=result.text.wall if result.text else None,
+            obstacle=self.page.obstacle if self.page else None,
         )
 
     @cached_property

@@ -3,21 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-from searchweave.contract.errors import Obstacle
 from searchweave.contract.models import Hit
+from searchweave.pages.page import Page
 from searchweave.search.identity import page_key
 
 RRF_K = 60
-
-
-class PageText(NamedTuple):
-    """The hit whose content stands for a page, and what that content seems to be if it is not the page."""
-
-    provider: str
-    hit: Hit
-    wall: Obstacle | None
 
 
 @dataclass
@@ -25,6 +17,7 @@ class Result:
     """One page, with every hit for it and its rank at each provider.
 
     `queries` are the indexes of those that found it. It is listed under `query`, where its `position` is best.
+    `page` is the text that a reply shows under it, if any.
     """
 
     hits: list[tuple[str, Hit]] = field(default_factory=list)
@@ -32,7 +25,8 @@ class Result:
     queries: list[int] = field(default_factory=list)
     query: int = 0
     position: int = 0
-    text: PageText | None = None
+    page: Page | None = None
+    notes: list[str] = field(default_factory=list)
 
     @property
     def url(self) -> str:

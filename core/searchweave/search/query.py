@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from searchweave.calls.call import Call, Outcome
@@ -32,6 +32,8 @@ class Search:
     locale: str | None = None
     topic: Topic | None = None
     options: Mapping[str, Options] = field(default_factory=dict)
+    read: bool = False
+    max_chars: int = 4000
 
 
 @dataclass
@@ -86,6 +88,7 @@ async def plan_query(
     keyless = registry.keyless_fallback(search.topic, asked.include_domains) if may_be_keyless else []
     providers = keyless or registry.for_search(search.providers, search.topic, asked.include_domains)
     calls = [await _call(provider, request, search.options.get(provider.name), privacy) for provider in providers]
+    calls = [_with_free_text(call) if search.read else call for call in calls]
     domain_lists = DomainLists([*settings.block_domains, *settings.exclude_domains], settings.allow_domains)
     return Query(text, request, calls, bool(keyless), domain_lists=domain_lists)
 
@@ -103,6 +106,12 @@ async def _call(
     return Call(
         provider, request.model_copy(update={"filters": Filters(**dict(request.filters))}), SearchResponse, model
     )
+
+
+def _with_free_text(call: Call[SearchResponse]) -> Call[SearchResponse]:
+    """The call that asks for page text too, if that is known to cost no more."""
+    fuller = replace(call, request=call.request.model_copy(update={"need_content": True}))
+    return fuller if call.price_usd is not None and fuller.price_usd == call.price_usd else call
 
 
 async def refuse_private(argument: str, text: str, privacy: Privacy) -> None:

@@ -13,14 +13,15 @@ from searchweave.calls.reuse import keep_for_fetch
 from searchweave.calls.strategies import all_at_once, one_by_one
 from searchweave.config.settings import Settings
 from searchweave.contract.errors import UsageError
-from searchweave.contract.models import SearchResponse
-from searchweave.pages.walls import detect_wall
+from searchweave.contract.models import Hit, SearchResponse
+from searchweave.pages.page import Page
+from searchweave.pages.walls import DESCRIPTIONS, detect_wall
 from searchweave.privacy.check import Privacy
 from searchweave.providers.discovery import InstalledProvider, UsableProvider
 from searchweave.providers.plugin import CHEAPEST
 from searchweave.providers.registry import Registry
 from searchweave.search.filters import dates_by_page, may_fit_dates, within_dates
-from searchweave.search.merge import PageText, Result, combine, merge
+from searchweave.search.merge import Result, combine, merge
 from searchweave.search.query import Query, Search, plan_query, refuse_private
 
 DEADLINE_S = 25
@@ -41,6 +42,7 @@ class SearchOutcome:
     count: int
     providers: list[UsableProvider]
     misconfigured: list[InstalledProvider]
+    deadline: float
 
 
 @dataclass(frozen=True)
@@ -62,16 +64,20 @@ class Searcher:
         results = combine(list(_merged(queries, settings, self.dispatcher)), settings.merge_dedupe)
         is_cut = settings.merge_dedupe and settings.merge_order == "rank"
         count = sum(result.position < search.count for result in results) if is_cut else len(results)
-        if search.need_content:
+        if search.need_content or search.read:
             paid_now = {each.provider for query in queries for each in query.outcomes if each.age_s is None}
             for result in results:
-                result.text = text = _best_text(result)
-                if text and not (text.wall or text.hit.truncated) and text.provider in paid_now:
-                    provider = providers[text.provider]
-                    keep_for_fetch(self.dispatcher.cache, provider, result.url, text.hit, caller.reach(settings))
+                if best := _best_text(result):
+                    page, hit = best
+                    result.page = page
+                    if not (page.obstacle or hit.truncated) and page.provider in paid_now:
+                        provider = providers[page.provider]
+                        keep_for_fetch(self.dispatcher.cache, provider, result.url, hit, caller.reach(settings))
         broken = [each for each in self.registry.installed if each.state == "broken" and "search" in each.capabilities]
         misconfigured = [] if providers.keys() <= set(search.providers) else broken
-        return SearchOutcome(search, now.date(), queries, results, count, list(providers.values()), misconfigured)
+        return SearchOutcome(
+            search, now.date(), queries, results, count, list(providers.values()), misconfigured, policy.deadline
+        )
 
     async def _planned(self, search: Search, caller: Caller, now: datetime) -> list[Query]:
         """A faulty query fails alone, unless there is no other."""
@@ -120,10 +126,14 @@ def _merged(queries: list[Query], settings: Settings, dispatcher: Dispatcher) ->
         yield results
 
 
-def _best_text(result: Result) -> PageText | None:
-    texts = [
-        PageText(name, hit, detect_wall(hit.content, hit.title))
-        for name, hit in result.hits
-        if hit.content and not hit.content.isspace()
-    ]
-    return max(texts, key=lambda text: (not text.wall, len(text.hit.content or "")), default=None)
+def _best_text(result: Result) -> tuple[Page, Hit] | None:
+    """The longest text that a provider gave and that is no wall, and the hit that had it."""
+    texts = [(_page_of(result, name, hit), hit) for name, hit in result.hits if hit.content and hit.content.strip()]
+    return max(texts, key=lambda each: (not each[0].obstacle, len(each[0].text)), default=None)
+
+
+def _page_of(result: Result, provider: str, hit: Hit) -> Page:
+    wall = detect_wall(text := hit.content or "", hit.title)
+    notes = [f"warning: the text looks like {DESCRIPTIONS[wall]}, not the page itself"] if wall else []
+    notes += ["this may be only a part of the page; fetch its URL for all of it"] * hit.truncated
+    return Page(result.url, result.fullest("title"), provider, text, notes, obstacle=wall)
