@@ -115,7 +115,7 @@ async def test_only_a_whole_and_real_text_from_a_search_is_reused(exa, install_p
 
 
 @pytest.mark.parametrize(
-    "arguments", [{"view": "outline", "query": "a"}, {"view": "links", "find": "a"}, {"find": "a", "query": "b"}]
+    "arguments", [{"view": "outline", "query": "a"}, {"view": "links", "query": "a"}, {"find": "a", "query": "b"}]
 )
 async def test_two_views_at_once_are_refused_before_anything_is_spent(exa, arguments):
     async with serving() as tools:

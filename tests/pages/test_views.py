@@ -274,7 +274,7 @@ def test_find_gives_each_match_its_place_and_context():
 )
 def test_find_matches_words_as_a_browser_shows_them(wanted):
     text = MANUAL.replace("(day,", "(*day*,") + "It isn’t `max\\_depth`. 建立**一致**的\n\n> _one_ quoted\n> line"
-    assert content(text, find=wanted).startswith(f'1 match for "{wanted}", ignoring formatting')
+    assert content(text, find=wanted).startswith(f'1 match for "{wanted}"\n')
 
 
 def test_find_takes_no_operator_for_formatting():

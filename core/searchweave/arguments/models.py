@@ -144,8 +144,8 @@ class FetchArguments(Arguments):
     )
     query: Annotated[Words, _VERBATIM] = Field("", description="Get the best passages, or an API name's definition.")
     find: Annotated[Words, _VERBATIM] = Field("", description="List each match of this exact text.")
-    view: Literal["text", "outline", "links"] = Field(
-        "text", description="outline lists headings with their #fragments."
+    view: Literal["text", "full", "outline", "links"] = Field(
+        "text", description="full adds what surrounds the content. outline lists #fragments."
     )
     max_chars: int = Field(6000, description="Characters of text per page.")
     provider: str = Field("", description="One name, instead of each in turn.")
@@ -164,7 +164,8 @@ class FetchArguments(Arguments):
             raise ValueError(f"urls: there are {len(self.urls):,}, and the limit is {MAX_URLS}")
         if (longest := max(map(len, self.urls), default=0)) > MAX_URL_CHARS:
             raise ValueError(f"url: one has {longest:,} characters, and the limit is {MAX_URL_CHARS:,}")
-        given = {"view": self.view != "text", "find": self.find, "query": self.query}
+        is_other_view = self.view not in ("text", "full") and not (self.view == "links" and self.find)
+        given = {"view": is_other_view, "find": self.find, "query": self.query}
         if len(views := [name for name in given if given[name]]) > 1:
             raise ValueError(f"{views[0]}: it cannot be given with {views[1]}; use one of them in a call")
         return self

@@ -58,7 +58,7 @@ def fetch(
     cursor: str = "",
     query: str = "",
     find: str = "",
-    view: Literal["text", "outline", "links"] = "text",
+    view: Literal["text", "full", "outline", "links"] = "text",
     max_chars: int | None = None,
     provider: str | Sequence[str] = "",
     fresh: bool = False,

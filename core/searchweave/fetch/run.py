@@ -28,6 +28,8 @@ DEADLINE_S = 45
 STRAGGLER_S = 10
 # A page that arrives just before the deadline has been paid for, so its view gets this long in any case.
 LEAST_VIEW_S = 1
+# The plain view of a page this short takes less time than handing it to a thread.
+QUICK_CHARS = 10_000
 
 
 @dataclass(frozen=True)
@@ -64,9 +66,11 @@ class Fetcher:
         deadline = caller.deadline(DEADLINE_S, self._registry.settings)
         if not fetch.cursor:
             return await self._read_urls(fetch, caller, deadline)
-        if fetch.view == View():
-            return FetchOutcome([Shown(await self._cursors.read(fetch.cursor, fetch.max_chars), [])])
-        page, offset = await self._cursors.read_whole(fetch.cursor)
+        if fetch.view in (View(), View("full")):
+            piece = await self._cursors.read(fetch.cursor, fetch.max_chars)
+            if fetch.view == View() or piece.is_whole:
+                return FetchOutcome([Shown(piece, [])])
+        page, offset = await self._cursors.read_page(fetch.cursor)
         return FetchOutcome([await self._shown(page, fetch.view, "", deadline, offset)])
 
     def close(self) -> None:
@@ -123,8 +127,8 @@ class Fetcher:
     async def _shown(
         self, page: Page, view: View, fragment: str, deadline: float, cursor_offset: int | None = None
     ) -> Shown:
-        if view == View() and not fragment:
-            return Shown(page, [])
+        if view == View() and not fragment and len(page.text) < QUICK_CHARS:
+            return show(page, view)
         try:
             async with asyncio.timeout_at(max(deadline, clock() + LEAST_VIEW_S)):
                 return await asyncio.get_running_loop().run_in_executor(

@@ -27,10 +27,14 @@ def parse_url(text: str) -> str:
 
 
 def split_fragment(url: str) -> tuple[str, str]:
-    """The address that a provider is sent, and the fragment. A `#/` or `#!` route belongs to the address."""
+    """The address that a provider is sent, and the fragment. A `#/` or `#!` route belongs to the address.
+
+    After the name of a JSON or YAML file, `#/` begins a pointer to a key.
+    """
     address, _, fragment = url.partition("#")
     address = re.sub(r"^[^/]*//[^/?@]*(?=[/?]|$)", lambda origin: origin[0].lower(), address)
-    if route := re.match(r"[/!].*?(?=#|:~:|$)", fragment):
+    is_data = address.partition("?")[0].lower().endswith((".json", ".yaml", ".yml"))
+    if not is_data and (route := re.match(r"[/!].*?(?=#|:~:|$)", fragment)):
         return f"{address}#{route[0]}", fragment[route.end() :].removeprefix("#")
     return address, fragment
 

@@ -10,9 +10,10 @@ from pydantic import BaseModel
 
 from searchweave.config.settings import Settings
 from searchweave.config.sources import variable
-from searchweave.contract.errors import ExpectedError
+from searchweave.contract.errors import ExpectedError, Obstacle
 from searchweave.contract.models import Structure
 from searchweave.contract.text import counted
+from searchweave.pages.cutting import Frame
 from searchweave.pages.page import ID_BYTES, Page
 from searchweave.store.backend import Limits, StoreError, Text
 from searchweave.store.store import Store
@@ -26,6 +27,11 @@ class _Details(BaseModel, defer_build=True):
     notes: list[str] = []
     breaks: list[int] = []
     source: str = ""
+    frames: list[Frame] = []
+    final_url: str | None = None
+    obstacle: Obstacle | None = None
+    is_listing: bool = False
+    is_whole: bool = False
 
 
 def cursor_at(page: Page, offset: int) -> str:
@@ -67,8 +73,8 @@ class Cursors:
         page, _ = await self._read(*_parsed(cursor), max_chars)
         return page
 
-    async def read_whole(self, cursor: str) -> tuple[Page, int]:
-        """The whole page that a cursor belongs to, even through a view of it, and the cursor's offset there."""
+    async def read_page(self, cursor: str) -> tuple[Page, int]:
+        """All of the page that a cursor belongs to, even through a view of it, and the cursor's offset there."""
         text_id, offset = _parsed(cursor)
         page, source = await self._read(text_id, 0, WHOLE)
         if source:
@@ -76,25 +82,40 @@ class Cursors:
         return page, 0 if source else offset
 
     async def _read(self, text_id: bytes, offset: int, length: int) -> tuple[Page, bytes]:
-        is_whole = length == WHOLE
+        with_structure = length == WHOLE
         try:
-            text = await self.store.run(lambda backend: backend.read(text_id, offset, length, self.now(), is_whole))
+            text = await self.store.run(
+                lambda backend: backend.read(text_id, offset, length, self.now(), with_structure)
+            )
         except StoreError as error:
             raise ExpectedError(f"cursor: {error}; try it in a few seconds, or fetch again") from None
         if not text or not text.body:
             raise ExpectedError("cursor: its text has expired or was evicted; fetch again, or search again")
         details = _Details.model_validate_json(text.details or "{}")
         page = Page(
-            text.url, text.title, text.provider, text.body, details.notes, details.breaks, saved=text, id=text_id
+            *(text.url, text.title, text.provider, text.body, details.notes, details.breaks, details.frames),
+            structure=Structure.model_validate_json(text.structure) if text.structure else None,
+            final_url=details.final_url,
+            obstacle=details.obstacle,
+            saved=text,
+            # Release 0.2.0 did not mark its listings, which had a source or no address.
+            is_listing=details.is_listing or (bool(details.source) and not details.is_whole) or not text.url,
+            is_whole=details.is_whole,
+            id=text_id,
         )
-        page.structure = Structure.model_validate_json(text.structure) if text.structure else None
-        page.is_listing = bool(details.source) or not text.url
         return page, bytes.fromhex(details.source)
 
 
 def _as_text(page: Page, expires_at: float) -> Text:
     details = _Details(
-        notes=list(page.notes), breaks=list(page.breaks), source=page.source.id.hex() if page.source else ""
+        notes=list(page.notes),
+        breaks=list(page.breaks),
+        source=page.source.id.hex() if page.source else "",
+        frames=list(page.frames),
+        final_url=page.final_url,
+        obstacle=page.obstacle,
+        is_listing=page.is_listing,
+        is_whole=page.is_whole,
     )
     return Text(
         *(page.id, page.url, page.title, page.provider, page.text, len(page.text), expires_at, page.leftover),

@@ -1,40 +1,113 @@
-"""Finding where a page defines a name, such as `fs.rename` or `max_connections`, among the places that mention it."""
+"""Finding where a page defines a name, among the places that mention it."""
 
 import re
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple, Self
 
 from searchweave.pages import markdown
+from searchweave.pages.cutting import Span
+from searchweave.pages.names import SEPARATOR, Name
 from searchweave.pages.places import PageMap, letters
+from searchweave.pages.sources import Source
 
 LINE_CHARS = 300
 # Judging a mention is slow, and no manual has nearly this many of one name.
 MOST_MENTIONS = 10_000
+MOST_DEFINITIONS = 100
+# One that scores within this of the best is as likely to be meant.
+AS_LIKELY = 1.5
+# What a definition loses for being outside the page's content.
+OUTSIDE_PENALTY = 3
 
-_NAME = re.compile(r"([-$@]{0,2}\w[\w$-]*(?:(?:\.|::|#|->)[\w$-]+)*)(?:\(\))?")
-_SEPARATOR = re.compile(r"\.prototype\.|\.|::|#|->")
 _MARKUP = re.compile(r"\]\([^()\n]*\)|[`*\[\]\\]")
 _LEAD = re.compile(r"^[\s#>|:+•]*(?:- +)?(?:[A-Z\d]{1,3}(?:\.\d+)*\.\s+|\d+(?:\.\d+)+\s+)?")
 _QUALIFIER = re.compile(r"(?<![\w$])(?:[\w$]+(?:\.|::|#|->))*$")
+_OVERLOAD = re.compile(r"\(.*|-\d+$")  # How an anchor tells one of several with the same name.
 _KEYWORD = re.compile(r"(?i)\b(def|class|fn|func|function|struct|interface|enum|type|trait|const|define|macro)\b")
 
 
-def definition_of(query: str, page: PageMap) -> int | None:
-    """The start of the heading or signature that defines it, if the query is a name and there is one."""
-    if not (name := _NAME.fullmatch(query.strip("`'\" ")[:200])):
-        return None
-    parts = _SEPARATOR.split(name[1])
-    last = re.escape(parts[-1]).replace("_", r"\\?_")  # Markdown may escape an underscore.
+class Definition(NamedTuple):
+    """One that `is_entry` is a part of a reference, and so the whole answer. Any other line only looks like one."""
+
+    source: Source
+    span: Span
+    is_entry: bool
+    is_likely: bool
+
+
+class _Candidate(NamedTuple):
+    score: float
+    start: int
+    is_entry: bool
+
+
+def definitions_of(name: Name, sources: Sequence[Source]) -> list[Definition]:
+    """The likeliest first, and those that are equal in page order."""
+    found = [
+        (score - OUTSIDE_PENALTY * source.is_outside, source, start, is_entry)
+        for source in sources
+        for score, start, is_entry in (_keys if source.places.syntax else _lines)(name, source)
+        if source.span_at(start) and (is_entry or not source.is_outside)
+    ]
+    found.sort(key=lambda each: -each[0])
+    return [
+        Definition(
+            source,
+            Span(start, _end(source.places, start)),
+            is_entry,
+            is_likely=not rank or (is_entry and score >= found[0][0] - AS_LIKELY),
+        )
+        for rank, (score, source, start, is_entry) in enumerate(found[:MOST_DEFINITIONS])
+    ]
+
+
+def _keys(name: Name, source: Source) -> Iterator[_Candidate]:
+    """The keys of that name under keys of its other parts. The upper ones are likelier to be meant."""
+    *above, last = (part.lower() for part in name.parts)
+    for place in source.places.headings:
+        title = place.title.lower()
+        is_whole = title == name.text.lower() or title.endswith(f".{name.text.lower()}")
+        if is_whole or (title == last and {*above} <= {key.lower() for key in place.path}):
+            is_same_case = place.title.endswith(name.parts[-1])
+            yield _Candidate(4 * is_same_case - 2 * place.level, place.offset, is_entry=True)
+
+
+def _lines(name: Name, source: Source) -> Iterator[_Candidate]:
+    page = source.places
+    last = re.escape(name.parts[-1]).replace("_", r"\\?_")  # Markdown may escape an underscore.
     pattern = re.compile(rf"(?<![^\W_]){last}(?![^\W_]|\\?_\w|-\w)", re.IGNORECASE)
     headings = {heading.offset for heading in page.headings}
-    best, best_score = None, 0.0
+    best: dict[int, _Candidate] = {}
     for found in islice(markdown.in_windows(pattern, page.text), MOST_MENTIONS):
         start = markdown.start_of_line(page.text, found.start(), LINE_CHARS)
-        if start is None or not (mention := _Mention.of(found, start)):
-            continue
-        if (score := _score(parts, mention, start, start in headings, page)) > best_score:
-            best, best_score = start, score
-    return best
+        mention = None if start is None else _Mention.of(found, start)
+        if start is not None and mention and (judged := _judged(name.parts, mention, start, start in headings, source)):
+            best[start] = max(judged, best.get(start, judged))
+    yield from best.values()
+
+
+def _end(page: PageMap, start: int) -> int:
+    """A row is all of its definition. A line with no place of its own ends where its indented body does."""
+    block, end = page.block_at(start), page.section_end(start)
+    if block.kind == "row":
+        return block.end
+    if page.is_place(start):
+        return end
+    end = min(end, block.end) if block.kind == "code" else end
+    lines = page.text[start : min(end, start + markdown.WINDOW_CHARS)].splitlines(keepends=True)
+    at, has_body = start + len(lines[0]), False
+    for line in lines[1:]:
+        if _indent(line) > _indent(lines[0]) or line.lstrip().startswith((")", "]", "}", "{")):
+            has_body = True
+        elif line.strip("> \t\r\n"):
+            return at if has_body else end
+        at += len(line)
+    return end
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip("> \t")) if line.strip("> \t\r\n") else 0
 
 
 class _Mention(NamedTuple):
@@ -57,7 +130,7 @@ class _Mention(NamedTuple):
         words_before = before[: qualifier.start()]
         if len(words_before.split()) > 4 or re.search(r"[=,]|\((?!\*?$)|\w ?\($|\w-$", words_before):
             return None
-        name = ".".join(_SEPARATOR.split(qualifier[0] + found[0].replace("\\", "")))
+        name = ".".join(SEPARATOR.split(qualifier[0] + found[0].replace("\\", "")))
         in_link = raw_before.count("[") > raw_before.count("]") and "](" in raw_after
         return cls(words_before, name, _MARKUP.sub("", raw_after).strip(" \r¶#"), in_link)
 
@@ -75,23 +148,25 @@ class _Mention(NamedTuple):
         return self.stands_alone and bool(_KEYWORD.search(self.words_before))
 
 
-def _score(parts: list[str], mention: _Mention, start: int, is_heading: bool, page: PageMap) -> float:
-    """How much this mention, in the line that begins at `start`, looks like the definition. 0 is not at all."""
+def _judged(parts: list[str], mention: _Mention, start: int, is_heading: bool, source: Source) -> _Candidate | None:
+    """How much this mention, in the line that begins at `start`, looks like the definition. None is not at all."""
+    page = source.places
     wanted, written = "." + ".".join(parts), f".{mention.name}"
     offsets = range(start, start + 8)  # An anchor may come after a list's or a table's mark.
-    anchors = [letters(name) for offset in offsets for name in page.names_at.get(offset, ())]
+    anchors = [letters(_OVERLOAD.sub("", name)) for offset in offsets for name in page.names_at.get(offset, ())]
     has_anchor = any(anchor.endswith(letters(parts[-1])) for anchor in anchors)
     is_whole = written.lower().endswith(wanted.lower()) or any(anchor.endswith(letters(wanted)) for anchor in anchors)
     if not (is_whole or wanted.lower().endswith(written.lower())):
-        return 0  # A member of something else.
+        return None  # A member of something else.
     is_ordinary_word = len(parts) == 1 and parts[0].isalpha() and parts[0][1:].islower()
     if is_heading or has_anchor:
         is_plausible = has_anchor or mention.stands_alone or not is_ordinary_word
     else:
-        may_be_a_use = page.is_code(start) or (is_ordinary_word and not mention.is_signature)
+        may_be_a_use = page.block_at(start).kind == "code" or (is_ordinary_word and not mention.is_signature)
         is_plausible = mention.stands_alone and not mention.in_link and (mention.is_declared or not may_be_a_use)
     if not is_plausible:
-        return 0
+        return None
+    labels = re.findall(r"\w+", " ".join([source.title, *page.path_at(start)]))
     evidence = [
         (4, is_heading or has_anchor),
         (4, is_whole),
@@ -99,9 +174,17 @@ def _score(parts: list[str], mention: _Mention, start: int, is_heading: bool, pa
         (2, written.endswith(wanted) or wanted.endswith(written)),  # In the same case.
         (1, written.lower() == wanted.lower()),
         (1, mention.is_declared),
-        (1, len(parts) > 1 and parts[-2].lower() in page.describe(start)[0].lower()),
+        (2, len(parts) > 1 and letters(parts[-2]) in map(letters, labels)),
         (1, not mention.words_before.strip() or mention.is_declared),
         (0.5, mention.is_signature),
         (0.25, page.text.endswith(("\n\n", "\n\r\n"), 0, start)),  # It begins a paragraph.
     ]
-    return 1 + sum(weight for weight, holds in evidence if holds)
+    # A heading such as "Pricing" names a topic, on which other passages may have as much to say.
+    is_topic = is_ordinary_word and not (
+        mention.name[0].islower() or "." in mention.name or mention.is_signature or mention.is_declared
+    )
+    is_topic |= not parts[-1].isascii()
+    is_entry = not is_topic and (
+        is_heading or has_anchor or (mention.is_declared and page.block_at(start).kind != "code")
+    )
+    return _Candidate(sum(weight for weight, holds in evidence if holds), start, is_entry)

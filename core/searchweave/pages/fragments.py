@@ -1,41 +1,81 @@
-"""From a URL's fragment to the offset that it names."""
+"""From a URL's fragment to the place that it names."""
 
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote
 
-from searchweave.pages import markdown
-from searchweave.pages.definitions import definition_of
+from searchweave.pages import keys, markdown
+from searchweave.pages.definitions import definitions_of
+from searchweave.pages.names import name_in
 from searchweave.pages.places import PageMap, letters
+from searchweave.pages.sources import IN_WHOLE, Source
 
 # What may stand between two words of a quoted text: spaces, punctuation and a link's target.
 _BETWEEN_WORDS = r"(?:\]\([^()\s]{0,500}+\)|[\W_]){0,20}+"
+_LINES = re.compile(r"(?:L|lines?-)(\d{1,9})(?:C\d+)?(?:[-:]L?(\d{1,9})(?:C\d+)?)?")
+_SECTION = re.compile(r"(?i)(?:section|appendix)-((?:\d+|[a-z])(?:\.\d+)*)")
+_SECTION_NUMBER = re.compile(r"(?i)(?:(?:section|appendix) )?((?:\d+|[a-z])(?:\.\d+)*)[.:]?\s")
 
 
-def locate(fragment: str, page: PageMap) -> int | None:
-    """`fragment` is as it stands in the URL, without the #."""
+class Target(NamedTuple):
+    """Only a range of lines has an `end`."""
+
+    source: Source
+    start: int
+    end: int | None = None
+
+
+def locate(fragment: str, sources: Sequence[Source]) -> Target | None:
+    """`fragment` is as it stands in the URL, without the #. A page's own id wins, and then its content."""
+    if fragment.startswith(IN_WHOLE):
+        fragment, sources = fragment.removeprefix(IN_WHOLE), sources[-1:]
     anchor, _, directives = fragment.partition(":~:")
-    for directive in directives.split("&"):
-        if directive.startswith("text=") and (offset := _quoted_text(directive[5:], page.text)) is not None:
-            return offset
-    if not anchor:
-        return None
+    for quoted in (each[5:] for each in directives.split("&") if each.startswith("text=")):
+        for source in sources:
+            if (offset := _quoted_text(quoted, source.places.text)) is not None:
+                return Target(source, offset)
     name = unquote(anchor)
-    for each in (anchor, name, f"user-content-{name}"):
-        if each in page.anchors:
-            return page.anchors[each]
-    for finder in (_by_slug, _by_number, _by_name, definition_of):
+    for source in sources:
+        for each in (anchor, name, f"user-content-{name}"):
+            if each in source.places.anchors:
+                return Target(source, source.places.anchors[each])
+    if lines := _LINES.fullmatch(name):
+        return _by_lines(sources[0], int(lines[1]), int(lines[2] or 0))
+    for source in sources if name else ():
+        if (offset := _without_anchor(name, source)) is not None:
+            return Target(source, offset)
+    return Target(sources[0], 0) if name.lower() == "top" else None
+
+
+def _by_lines(source: Source, first: int, last: int) -> Target | None:
+    first, last = sorted((first, last)) if last else (first, 0)
+    if (start := source.places.line_start(first)) is None:
+        return None
+    return Target(source, start, (source.places.line_start(last + 1) or len(source.places.text)) if last else None)
+
+
+def _without_anchor(name: str, source: Source) -> int | None:
+    page = source.places
+    if page.syntax and name.startswith("/"):
+        return keys.offset_of(name, page.text, page.syntax)
+    if (offset := _by_slug(name, page)) is not None:
+        return offset
+    if section := _SECTION.fullmatch(name):  # Compared loosely, 1.11 would be taken for 11.1.
+        numbered = ((_SECTION_NUMBER.match(f"{each.title} "), each.offset) for each in page.headings)
+        return next((offset for number, offset in numbered if number and number[1].lower() == section[1].lower()), None)
+    for finder in (_by_parameter, _by_name):
         if (offset := finder(name, page)) is not None:
             return offset
-    return 0 if name.lower() == "top" else None
+    defined = definitions_of(wanted, [source]) if (wanted := name_in(name)) else []
+    return defined[0].span.start if defined else None
 
 
 def _by_slug(name: str, page: PageMap) -> int | None:
     return next((heading.offset for heading in page.headings if heading.name == name), None)
 
 
-def _by_number(name: str, page: PageMap) -> int | None:
-    if lines := re.fullmatch(r"(?:L|lines?-)(\d{1,9})(?:C\d+)?(?:[-:]L?\d+(?:C\d+)?)?", name):
-        return page.line_start(int(lines[1]))
+def _by_parameter(name: str, page: PageMap) -> int | None:
     parameters = dict(parse_qsl(name.lower()))
     if (char := parameters.get("char", "")).isdecimal() and len(char) < 10 and int(char) < len(page.text):
         return int(char)

@@ -1,112 +1,169 @@
-"""Answering a query about a page: a lead, then the passages that match best, each marked with its place."""
+"""Answering a query from one page or many: a name's definition, or else the passages that match best."""
 
-from bisect import bisect_right, insort
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from searchweave.pages.definitions import definition_of
-from searchweave.pages.page import Excerpt, Page
-from searchweave.pages.places import PageMap
-from searchweave.pages.ranking import Ranking, Span, cut
+from searchweave.pages.cutting import Span
+from searchweave.pages.definitions import Definition, definitions_of
+from searchweave.pages.names import name_in
+from searchweave.pages.ranking import Passage, Ranking
+from searchweave.pages.selection import GAP, Selection, place_of
+from searchweave.pages.sources import Source
 
-LONGEST_OPENING = 1000
+# The room for the nearest matches when a name is absent.
+BRIEF_CHARS = 700
 # The search for more passages ends with less room than this, or when this many have not fitted.
 LEAST_ROOM = 40
 MOST_MISFITS = 200
+MOST_OTHERS_NAMED = 8
+
+
+class Opening(NamedTuple):
+    """Where a page's first words are taken from, and the most that they may hold."""
+
+    start: int
+    max_chars: int
+
+
+class Choice(NamedTuple):
+    """What one page gives. `best` is its best stretch, which lies in `source`."""
+
+    content: str
+    source: Source
+    best: Span
+    is_definition: bool
+    shown: list[Span]  # The stretches of the page's content, in the order shown.
+    outside: str  # The end of `content`, which is from outside the page's content.
+
+
+@dataclass
+class _Draft:
+    selection: Selection
+    best: dict[int, tuple[Source, Span]] = field(default_factory=dict)  # By page, the best page first.
+    defined: set[int] = field(default_factory=set)
+    others: str = ""
 
 
 class Passages:
-    """A page is ranked once, and can then be cut to any size in time that depends on that size alone.
+    """Pages are ranked once, and can then be cut to any size in time that depends on that size alone.
 
-    The lead is the definition if the query is a name, and otherwise the opening, at `opening`. With none, reading
-    goes on at `resume`.
+    `absent_name` is set if the query is a name that no page has.
     """
 
-    def __init__(self, page: Page, places: PageMap, query: str, opening: int | None, resume: int = 0) -> None:
-        self._page, self._places, self._opening, self._resume = page, places, opening, resume
-        self.ranking = Ranking(places, query)
-        start = definition_of(query, places)
-        self._definition = None if start is None else Span(start, places.section_end(start))
-        places.describe(len(page.text))  # This builds the index of lines here, off the event loop.
+    def __init__(
+        self, sources: Sequence[Source], query: str, *, keeps_link_targets: bool, most_pages: int | None = None
+    ) -> None:
+        self._sources, self._keeps_link_targets = sources, keeps_link_targets
+        self._most_pages = most_pages or len(sources)
+        name = name_in(query)
+        self._definitions = definitions_of(name, sources) if name else []
+        self.is_answered = bool(self._definitions) and self._definitions[0].is_entry
+        self._ranking = Ranking([] if self.is_answered else sources, query)
+        self.absent_words = [] if self._definitions else self._ranking.absent_words
+        self._best_first = self._ranking.best_first
+        self.absent_name = ""
+        if name and name.is_code and self._definitions:  # Passages that share only a word of it would be padding.
+            self._best_first = [each for each in self._best_first if name.is_in(each.source, [each.span])]
+        elif name and name.text.isascii() and not self._definitions:
+            is_there = any(name.is_in(each, each.spans) for each in sources) if name.is_code else not self.absent_words
+            self.absent_name = "" if is_there else name.text
+        self.has_match = bool(self._definitions or self._best_first)
+        for source in sources:  # This builds the indexes that choosing needs here, off the event loop.
+            source.describe(len(source.places.text))
+            source.places.frames  # noqa: B018
 
-    def select(self, max_chars: int) -> Excerpt:
-        page, opening = self._page, self._opening
-        if opening is not None and len(page.text) <= max_chars:
-            return page.read_from(0, max_chars)
-        lead = self._lead(max_chars)
-        others = self._best(lead, max_chars)
-        if opening is not None and not (others or (self._definition and lead)):  # Any match is in the opening.
-            return page.read_from(opening, max_chars)
-        runs = _joined(sorted([*others, *filter(None, [lead])]))
-        if lead:  # It goes first, with whatever follows it directly.
-            index = bisect_right(runs, lead.start, key=lambda run: run.start) - 1
-            before, run = Span(runs[index].start, lead.start), Span(lead.start, runs[index].end)
-            runs = [run, *runs[:index], *([before] if before.start < before.end else []), *runs[index + 1 :]]
-        content = "".join(self._marker(run.start, max_chars) + page.text[run.start : run.end] for run in runs)
-        start, resume = runs[0].start if runs else 0, runs[0].end if lead else self._resume
-        led_by = "Best" if not lead else "The definition and best" if self._definition else "The opening and best"
-        extent = f"{led_by} passages of {len(page.text):,} characters."
-        # The text before a lead that reaches the end of the page is still to be read.
-        return Excerpt(content.lstrip("\n") if start else content, start, resume % len(page.text), extent)
+    def room(self, max_chars: int) -> int:
+        return min(max_chars, BRIEF_CHARS) if self.absent_name else max_chars
 
-    def _lead(self, max_chars: int) -> Span | None:
-        text, passages = self._page.text, self.ranking.passages
-        if self._definition:
-            start, end = self._definition
-            room = max_chars if self._size(self._definition, max_chars) <= max_chars else max_chars * 2 // 3
-        elif self._opening is not None:
-            start, end, room = self._opening, len(text), min(max_chars // 2, LONGEST_OPENING)
-        else:
-            return None
-        room = min(room, max_chars - len(self._marker(start, max_chars)))
-        if end - start > room > 0:
-            index = bisect_right(passages, start + room, key=lambda passage: passage.span.end)
-            end = passages[index - 1].span.end if index else 0
-            end = end if end > start + room // 3 else cut(text, start, start + room)
-        return Span(start, end) if room > 0 else None
+    def choose(self, max_chars: int, opening: Opening | None) -> dict[int, Choice]:
+        """By the index of each page that gives something, the best first. A definition replaces the openings."""
+        draft = _Draft(Selection(max_chars := self.room(max_chars), self._keeps_link_targets))
+        if self._definitions:
+            self._add_definitions(draft, max_chars)
+        elif opening:
+            self._add_openings(draft, opening, max_chars)
+        self._add_passages(draft)
+        pages = dict.fromkeys([*draft.best, *(source.index for source in draft.selection.chosen)])
+        return {index: self._choice(draft, index) for index in pages}
 
-    def _best(self, lead: Span | None, max_chars: int) -> list[Span]:
-        """As many of the best passages as fit beside the lead, in page order."""
-        chosen, misfits = [lead] if lead else [], 0
-        room = max_chars - sum(self._size(span, max_chars) for span in chosen)
-        for passage in self.ranking.best_first:
-            if room < LEAST_ROOM or misfits > MOST_MISFITS:
+    def _add_definitions(self, draft: _Draft, max_chars: int) -> None:
+        """The likeliest are given, the first even if only in part. Any others that could be meant are named."""
+        selection, first = draft.selection, self._definitions[0]
+        naming = min(len(_named(self._definitions[1:], first.source)), max_chars // 4)
+        selection.room -= naming
+        pages = len({each.source.index for each in self._definitions if each.is_likely})
+        share = max_chars // min(pages, self._most_pages, 3) if self.is_answered else max_chars * 2 // 3
+        left_out = []
+        for each in self._definitions:
+            source, span = each.source, each.span
+            if selection.unchosen(source, span) != span:
+                continue
+            is_first = source.index not in draft.best
+            part = selection.beginning(source, span, share) if is_first else span
+            if each.is_likely and part and self._admits(draft, source) and selection.add(source, part, is_lead=True):
+                draft.best.setdefault(source.index, (source, part))
+                draft.defined.add(source.index)
+            else:
+                left_out.append(each)
+        draft.others = _named(left_out, first.source, naming)
+
+    def _add_openings(self, draft: _Draft, opening: Opening, max_chars: int) -> None:
+        contents = [source for source in self._sources if not source.is_outside][: self._most_pages]
+        for source in contents:
+            room = min(opening.max_chars, max_chars // 2 // len(contents))
+            rest = Span(opening.start, len(source.places.text))
+            if rest.start < rest.end and (span := draft.selection.beginning(source, rest, room)):
+                draft.selection.add(source, span, is_lead=True)
+
+    def _add_passages(self, draft: _Draft) -> None:
+        misfits = 0
+        for passage in self._best_first:
+            if draft.selection.room < LEAST_ROOM or misfits > MOST_MISFITS:
                 break
-            options = list(filter(None, (_outside(span, chosen) for span in (passage.whole, passage.span))))
-            is_first = len(chosen) == (1 if lead else 0)
-            if options and is_first and self._size(options[-1], max_chars) > room:  # The best is shown even in part.
-                longest = room - len(self._marker(options[-1].start, max_chars)) - LEAST_ROOM // 4
-                if longest > 0:
-                    options.append(self.ranking.best_part(options[-1], longest))
-            fitting = (span for span in options if span.end - span.start < room and self._size(span, max_chars) <= room)
-            if span := next(fitting, None):
-                room -= self._size(span, max_chars)
-                insort(chosen, span)
+            if not self._admits(draft, passage.source):
+                continue
+            if span := self._add_passage(draft.selection, passage, is_best=passage is self._best_first[0]):
+                draft.best.setdefault(passage.source.index, (passage.source, span))
             else:
                 misfits += 1
-        return [span for span in chosen if span != lead]
 
-    def _size(self, span: Span, max_chars: int) -> int:
-        return len(self._marker(span.start, max_chars)) + span.end - span.start
+    def _add_passage(self, selection: Selection, passage: Passage, is_best: bool) -> Span | None:
+        """The best passage is shown even if only in part."""
+        source = passage.source
+        if not (rest := selection.unchosen(source, passage.span)):
+            return passage.span
+        whole = selection.unchosen(source, passage.whole)
+        for span in (whole, rest) if whole and whole.end >= rest.end else (rest,):
+            if selection.add(source, span):
+                return span
+        if is_best and (longest := selection.longest_at(source, rest.start, selection.room) - LEAST_ROOM // 2) > 0:
+            part = self._ranking.best_part(source.places, rest, longest)
+            return part if selection.add(source, part) else None
+        return None
 
-    def _marker(self, start: int, max_chars: int) -> str:
-        if not start and not self._definition and not self._opening:
-            return ""
-        shown = self._page.text[start : start + 20]
-        path, fragment = self._places.describe(start + len(shown) - len(shown.lstrip("\r\n")))
-        return f"\n\n[…] {path} {fragment}\n\n" if path and len(path) < max_chars // 6 else f"\n\n[…] {fragment}\n\n"
+    def _admits(self, draft: _Draft, source: Source) -> bool:
+        pages = {each.index for each in draft.selection.chosen}
+        return source.index in pages or len(pages) < self._most_pages
+
+    def _choice(self, draft: _Draft, index: int) -> Choice:
+        selection = draft.selection
+        content, *outside = (source for source in self._sources if source.index == index)
+        shown = [Span(run[0].start, run[-1].end) for run in selection.runs(content)]
+        from_outside = "".join(map(selection.text, outside))
+        others = draft.others if self._definitions and index == self._definitions[0].source.index else ""
+        text = selection.text(content) + from_outside + others
+        source, best = draft.best.get(index) or (content, shown[0])
+        text = text.lstrip("\n") if text.startswith(GAP) else text
+        return Choice(text, source, best, index in draft.defined, shown, from_outside)
 
 
-def _outside(span: Span, chosen: list[Span]) -> Span | None:
-    """The first part of a span that is not among the chosen, which are in page order."""
-    start, end = span
-    index = bisect_right(chosen, start, key=lambda each: each.end)
-    while index < len(chosen) and chosen[index].start <= start < end:
-        start, index = chosen[index].end, index + 1
-    end = min(end, chosen[index].start) if index < len(chosen) else end
-    return Span(start, end) if start < end else None
-
-
-def _joined(spans: list[Span]) -> list[Span]:
-    runs: list[Span] = []
-    for span in spans:
-        runs.append(Span(runs.pop().start, span.end) if runs and runs[-1].end == span.start else span)
-    return runs
+def _named(definitions: Sequence[Definition], beside: Source, max_chars: int = 1000) -> str:
+    """A line with the fragments of those entries that are on the same page as `beside`."""
+    own = [each for each in definitions if each.is_entry and each.source.index == beside.index]
+    fragments = [place_of(each.source, each.span.start)[1] for each in own[:MOST_OTHERS_NAMED]]
+    for count in range(len(fragments), 0, -1):
+        more = f" and {len(own) - count:,} more" if count < len(own) else ""
+        if len(line := f"{GAP}Also defined at {' '.join(fragments[:count])}{more}\n") <= max_chars:
+            return line
+    return ""

@@ -2,16 +2,19 @@
 
 import re
 import unicodedata
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import accumulate
+from pathlib import PurePosixPath
 from typing import NamedTuple
 from urllib.parse import quote
 
 from searchweave.contract.models import Structure
-from searchweave.contract.text import clip, one_line
-from searchweave.pages import markdown
+from searchweave.contract.text import one_line
+from searchweave.pages import keys, markdown, plain_text
+from searchweave.pages.cutting import Frame, Span
 
 # A place that lies further back than this would not bring the text into one default read.
 NEAR_CHARS = 4000
@@ -22,29 +25,50 @@ _UNSAFE_IN_FRAGMENT = frozenset(" %#,\"'<>`()[]\\")
 
 
 class Place(NamedTuple):
-    """A heading, or with level 0 an anchored definition, such as a function in a reference manual."""
+    """A heading or a key, or with level 0 an anchored definition, such as a function in a reference manual."""
 
     offset: int
     level: int
     title: str
     name: str
     path: tuple[str, ...]  # The titles of the headings above it, and its own.
+    is_pointer: bool = False
 
     @property
     def fragment(self) -> str:
         """Escaped only where a URL needs it, since other scripts are far shorter as they are."""
         name = "".join(quote(c) if c in _UNSAFE_IN_FRAGMENT or not c.isprintable() else c for c in self.name)
-        return f"#%{ord(name[0]):X}{name[1:]}" if name.startswith(("/", "!")) else f"#{name}"  # Or it would be a route.
+        looks_like_a_route = name.startswith(("/", "!")) and not self.is_pointer
+        return f"#%{ord(name[0]):X}{name[1:]}" if looks_like_a_route else f"#{name}"
 
 
 class PageMap:
-    def __init__(self, text: str, structure: Structure | None) -> None:
+    def __init__(self, text: str, structure: Structure | None, url: str = "") -> None:
         self.text = text
-        self.structure = structure or Structure()
+        self.structure = structure = structure or Structure()
+        self._is_plain = structure.headings == []
+        # A text for which its reader gives no places may be a file with a structure of its own.
+        self._may_be_a_file = not structure.headings and structure.anchors is None
+        self._suffix = PurePosixPath(re.split("[?#]", structure.url or url)[0]).suffix.lower()
+        self.syntax = keys.syntax_of(text, self._suffix, self._is_plain) if self._may_be_a_file else None
+
+    @cached_property
+    def is_markdown(self) -> bool:
+        return not (self._is_plain or self.syntax or self._delimiter)
+
+    @cached_property
+    def _delimiter(self) -> str:
+        return plain_text.delimiter_of(self.text, self._suffix) if self._may_be_a_file and not self.syntax else ""
 
     @cached_property
     def blocks(self) -> list[markdown.Block]:
-        return list(markdown.blocks(self.text))
+        if self._delimiter:
+            return list(plain_text.rows(self.text, self._delimiter))
+        return list(markdown.blocks(self.text, self.is_markdown))
+
+    @cached_property
+    def frames(self) -> list[Frame]:
+        return markdown.frames(self.text, self.blocks)
 
     @cached_property
     def anchors(self) -> dict[str, int]:
@@ -62,19 +86,15 @@ class PageMap:
     @cached_property
     def headings(self) -> list[Place]:
         """Each has a name of its own: an anchor where it has one, or else a slug as GitHub makes them."""
-        found = self.structure.headings
-        if found is None:
-            found = [
-                (start, *markdown.heading(self.text[start:end]))
-                for start, end, kind in self.blocks
-                if kind == "heading"
-            ]
+        if self.syntax:
+            found = keys.upper_keys(self.text, self.syntax)
+            return [Place(offset, len(path), path[-1], keys.pointer(path), path, True) for offset, path in found]
         places, above, uses, taken = [], list[Place](), Counter[str](), set(self.anchors)
-        for offset, level, title in sorted(found, key=lambda heading: heading[0]):
+        for offset, level, title, name in sorted(self._titles(), key=lambda heading: heading[0]):
             if not 0 <= offset < len(self.text):
                 continue
             level, title = max(level, 1), one_line(title, 300)
-            name = slug = re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") or "section"
+            name = slug = name or re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") or "section"
             if own := self.names_at.get(offset):
                 name = min(own, key=lambda each: (letters(each) != letters(title), each[-1].isdigit(), len(each)))
             else:
@@ -86,6 +106,15 @@ class PageMap:
             above.append(Place(offset, level, title, name, (*(above[-1].path if above else ()), title)))
             places.append(above[-1])
         return places
+
+    def _titles(self) -> list[tuple[int, int, str, str]]:
+        """The offset, level and title of each section, and its name if it has a customary one."""
+        found = self.structure.headings or [
+            (start, *markdown.heading(self.text[start:end])) for start, end, kind in self.blocks if kind == "heading"
+        ]
+        if not found and self._may_be_a_file and not self._delimiter:
+            return plain_text.numbered_sections(self.text)
+        return [(*each, "") for each in found]
 
     @cached_property
     def places(self) -> list[Place]:
@@ -116,10 +145,18 @@ class PageMap:
                 return place.offset
         return len(self.text)
 
+    def is_place(self, offset: int) -> bool:
+        place = _last_before(self.places, offset)
+        return bool(place and place.offset == offset)
+
+    def path_at(self, offset: int) -> tuple[str, ...]:
+        place = _last_before(self.places, offset)
+        return place.path if place else ()
+
     def describe(self, offset: int) -> tuple[str, str]:
         """The heading path of an offset, and a fragment that opens the page there or just before."""
         place = _last_before(self.places, offset)
-        titles = [clip(title, PATH_CHARS // 2) for title in place.path] if place else []
+        titles = [one_line(title, PATH_CHARS // 2) for title in place.path] if place else []
         while len(" > ".join(titles)) > PATH_CHARS:
             del titles[0]
         if place and offset - place.offset < NEAR_CHARS:
@@ -130,8 +167,25 @@ class PageMap:
         line = self._lines_before[window] + self.text.count("\n", window * markdown.WINDOW_CHARS, offset) + 1
         return " > ".join(titles), f"#L{line}"
 
-    def is_code(self, offset: int) -> bool:
-        return self.blocks[bisect_right(self.blocks, offset, key=lambda block: block.start) - 1].kind == "code"
+    def block_at(self, offset: int) -> markdown.Block:
+        return self.blocks[bisect_right(self.blocks, offset, key=lambda block: block.start) - 1]
+
+    def next_frame(self, offset: int) -> Frame | None:
+        index = bisect_left(self.frames, offset, key=lambda frame: frame.start)
+        return self.frames[index] if index < len(self.frames) else None
+
+    def with_prose(self, change: Callable[[str], str], span: Span) -> str:
+        """A stretch of the text, with a change made to all of it that is Markdown and not code."""
+        return "".join(change(part) if is_prose else part for part, is_prose in self._parts(*span))
+
+    def _parts(self, start: int, end: int) -> Iterator[tuple[str, bool]]:
+        for index in range(bisect_right(self.frames, start, key=lambda frame: frame.end), len(self.frames)):
+            if (frame := self.frames[index]).start >= end:
+                break
+            if frame.tail:
+                yield self.text[start : frame.start], True
+                yield self.text[max(start, frame.start) : (start := min(frame.end, end))], False
+        yield self.text[start:end], self.is_markdown
 
     def line_start(self, number: int) -> int | None:
         window = max(bisect_right(self._lines_before, number - 2) - 1, 0)
@@ -155,7 +209,7 @@ def letters(text: str) -> str:
 
 def _ends_in_word_of(name: str, line: str) -> bool:
     """Whether the last word of an anchor's name, such as `split` in `str.split`, is among a line's letters."""
-    word = letters(re.split(r"[-.:]", name)[-1])
+    word = letters(re.split(r"[-.:]", name.partition("(")[0])[-1])
     return bool(word) and not word.isdigit() and word in line
 
 

@@ -1,93 +1,124 @@
-"""Cutting a page into passages, and ranking them for a query by BM25."""
+"""Cutting pages into passages, and ranking all of them together for a query by BM25."""
 
 import math
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
-from searchweave.pages.markdown import Block
+from searchweave.pages.cutting import Span, cut
+from searchweave.pages.markdown import Block, without_link_targets
 from searchweave.pages.places import PageMap
-from searchweave.pages.words import is_lone_character, terms, words
+from searchweave.pages.sources import Source
+from searchweave.pages.words import Terms
 
-SHORTEST_PASSAGE = 200
-LONGEST_PASSAGE = 600
+SHORTEST_PASSAGE = 150
+LONGEST_PASSAGE = 400
 K1, B = 1.2, 0.75
-
-_BREAKS = (("\n",), (". ", "? ", "! ", "。", "！", "？"), (" ", "，"))
-
-
-class Span(NamedTuple):
-    start: int
-    end: int
+# How many occurrences a word counts for when it is in a passage's headings, or in its page's title.
+IN_HEADING, IN_TITLE = 1, 0.5
+# Text outside a page's content counts for this much of its score.
+OUTSIDE_WEIGHT = 0.5
 
 
 class Passage(NamedTuple):
     """`whole` is larger than `span` for a piece of code: it takes in the whole block."""
 
+    source: Source
     span: Span
     whole: Span
 
 
+def bm25(counts: Sequence[Mapping[str, float]], lengths: Sequence[int]) -> list[float]:
+    """The score of each text of a collection, given its length and how often it has each of a query's terms."""
+    holding = Counter(term for each in counts for term in each)
+    rarity = {term: math.log(1 + (len(counts) - held + 0.5) / (held + 0.5)) for term, held in holding.items()}
+    mean_length = max(sum(lengths), 1) / max(len(lengths), 1)
+    return [
+        sum(rarity[term] * count / (count + K1 * (1 - B + B * length / mean_length)) for term, count in each.items())
+        for each, length in zip(counts, lengths, strict=True)
+    ]
+
+
 class Ranking:
-    def __init__(self, page: PageMap, query: str) -> None:
-        self._text = page.text
-        self._terms = set(terms(query))
-        self._characters = list(filter(is_lone_character, self._terms))
-        self.passages = list(_passages(page))
-        counts = [self._count(passage.span) for passage in self.passages]
-        holding = Counter(term for _, matches in counts for term in matches)
-        self._rarity = {term: math.log(1 + (len(counts) - held + 0.5) / (held + 0.5)) for term, held in holding.items()}
-        self._mean_length = max(sum(length for length, _ in counts), 1) / max(len(counts), 1)
-        scores = {index: self._score(*count) for index, count in enumerate(counts) if count[1]}
-        self.best_first = [self.passages[index] for index in sorted(scores, key=scores.__getitem__, reverse=True)]
-        self.absent_words = [word for word in dict.fromkeys(words(query)) if holding.keys().isdisjoint(terms(word))]
+    """`best_first` has the passages that match, and `absent_words` the query's words that none of them has."""
 
-    def best_part(self, span: Span, longest: int) -> Span:
-        return max(_pieces(self._text, span, longest), key=lambda piece: self._score(*self._count(piece)))
+    def __init__(self, sources: Sequence[Source], query: str) -> None:
+        self._terms = terms = Terms(query)
+        self._count_in_label = cache(terms.count)
+        self._by_title = len({source.index for source in sources}) > 1
+        passages = [passage for source in sources for passage in _passages(source)]
+        own, lengths = [], []
+        for source, span, _ in passages:
+            text = source.places.with_prose(without_link_targets, span)
+            own.append(terms.count(text))
+            lengths.append(len(text))
+        scores = bm25([self._with_labels(*each) for each in zip(passages, own, strict=True)], lengths)
+        in_content = {
+            term for each, found in zip(passages, own, strict=True) if not each.source.is_outside for term in found
+        }
+        # Menus share a word with most queries, so outside text must match well, or have a word that the content lacks.
+        least = max(scores, default=0) / 2
+        ranked = [
+            (score * OUTSIDE_WEIGHT if passage.source.is_outside else score, passage)
+            for passage, found, score in zip(passages, own, scores, strict=True)
+            if score and (not passage.source.is_outside or (found and score >= least) or found.keys() - in_content)
+        ]
+        self.best_first = [passage for _, passage in sorted(ranked, key=lambda each: -each[0])]
+        self.absent_words = terms.absent_from({term for found in own for term in found})
 
-    def _count(self, span: Span) -> tuple[int, Counter[str]]:
-        """A passage's length in terms, and how often it has each of the query's."""
-        passage = self._text[span.start : span.end]
-        found = terms(passage)
-        lone = [each for each in self._characters for _ in range(passage.count(each))]
-        return len(found), Counter(filter(self._terms.__contains__, found + lone))
+    def best_part(self, places: PageMap, span: Span, longest: int) -> Span:
+        pieces = list(_pieces(places, span, longest))
+        counts = [self._terms.count(places.text[start:end]) for start, end in pieces]
+        scores = bm25(counts, [end - start for start, end in pieces])
+        return pieces[scores.index(max(scores))]
 
-    def _score(self, length: int, matches: Counter[str]) -> float:
-        damping = K1 * (1 - B + B * length / self._mean_length)
-        return sum(self._rarity.get(term, 0) * count / (count + damping) for term, count in matches.items())
-
-
-def cut(text: str, start: int, limit: int) -> int:
-    """The last line end, else sentence end, else space, in the later part of this stretch."""
-    for marks in _BREAKS:
-        ends = [at + len(mark) for mark in marks if (at := text.rfind(mark, start + (limit - start) // 3, limit)) >= 0]
-        if ends:
-            return max(ends)
-    return limit
-
-
-def _passages(page: PageMap) -> Iterator[Passage]:
-    """They cover the whole text. A short one joins the next, unless a new section begins there."""
-    section_starts = {place.offset for place in page.places}
-    start, last = 0, Block(0, 0, "heading")
-    for block in page.blocks:
-        if start < block.start and block.start in section_starts and last.kind != "heading":
-            yield Passage(Span(start, block.start), Span(start, block.start))
-            start = block.start
-        block_start = start
-        for piece in _pieces(page.text, Span(block.start, block.end), LONGEST_PASSAGE):
-            ends_long_code = block.kind == "code" and piece.end == block.end and start > block_start
-            if piece.end - start >= SHORTEST_PASSAGE or piece.end == len(page.text) or ends_long_code:
-                span = Span(start, piece.end)
-                yield Passage(span, Span(block_start, block.end) if block.kind == "code" else span)
-                start = piece.end
-        last = block if block.end - block.start > 2 else last  # A blank line after a heading changes nothing.
+    def _with_labels(self, passage: Passage, own: Counter[str]) -> Mapping[str, float]:
+        counts: dict[str, float] = dict(own)
+        for term in self._count_in_label(" ".join(passage.source.places.path_at(passage.span.start))):
+            counts[term] = counts.get(term, 0) + IN_HEADING
+        for term in self._count_in_label(passage.source.title) if counts and self._by_title else ():
+            counts[term] = counts.get(term, 0) + IN_TITLE
+        return counts
 
 
-def _pieces(text: str, span: Span, longest: int) -> Iterator[Span]:
+def _passages(source: Source) -> Iterator[Passage]:
+    """They cover the source. A short one joins the next, unless a new section or a table's row begins there."""
+    places = source.places
+    section_starts = {place.offset for place in places.places}
+    for start, end in source.spans:
+        last = Block(0, 0, "heading")
+        for block in _blocks_in(places, start, end):
+            is_new = block.start in section_starts or "row" in (block.kind, last.kind)
+            if start < block.start and is_new and last.kind not in ("heading", "header"):
+                yield Passage(source, Span(start, block.start), Span(start, block.start))
+                start = block.start
+            block_start, span = start, Span(block.start, block.end)
+            for piece in [span] if block.kind in ("header", "row") else _pieces(places, span, LONGEST_PASSAGE):
+                ends_long_code = block.kind == "code" and piece.end == block.end and start > block_start
+                if (
+                    piece.end == end
+                    or ends_long_code
+                    or (piece.end - start >= SHORTEST_PASSAGE and block.kind != "header")
+                ):
+                    span = Span(start, piece.end)
+                    yield Passage(source, span, Span(block_start, block.end) if block.kind == "code" else span)
+                    start = piece.end
+            last = block if block.end - block.start > 2 else last  # A blank line after a heading changes nothing.
+
+
+def _blocks_in(places: PageMap, start: int, end: int) -> Iterator[Block]:
+    for index in range(bisect_right(places.blocks, start, key=lambda block: block.end), len(places.blocks)):
+        if (block := places.blocks[index]).start >= end:
+            return
+        yield Block(max(block.start, start), min(block.end, end), block.kind)
+
+
+def _pieces(places: PageMap, span: Span, longest: int) -> Iterator[Span]:
     start = span.start
     while span.end - start > longest:
-        end = cut(text, start, start + longest)
+        end = start + cut(places.text[start : start + longest], start, places.frames)
         yield Span(start, end)
         start = end
     yield Span(start, span.end)

@@ -52,7 +52,7 @@ class UnreadEntry(Entry):
     def text(self, sizes: Sizes) -> str:
         providers: dict[str, list[str]] = {}  # Those that failed alike share a line.
         for provider, failure in self._failures[: max(sizes.remarks, 1)]:
-            reason = label(failure.message, sizes.label_chars) + (" (retryable)" if failure.retryable else "")
+            reason = sizes.spelt(label(failure.message, sizes.label_chars)) + " (retryable)" * failure.retryable
             providers.setdefault(reason, []).append(provider)
         reasons = [
             f"   {', '.join(names)}: {reason}" if any(names) else f"   {reason}" for reason, names in providers.items()

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
+from searchweave.calls.caller import Caller
 from searchweave.contract.text import counted, dollars
 from searchweave.pages.cursors import Cursors
 from searchweave.pages.page import Page
@@ -20,9 +21,10 @@ USEFUL_SNIPPET_CHARS = 160
 LEAST_LABEL_CHARS = 30
 
 
-async def fit_and_save(renderer: Renderer, cursors: Cursors, max_chars: int, limit: int | None, as_json: bool) -> Reply:
-    """The fullest reply within `limit` bytes. Every cursor in it is readable by the time it is returned."""
-    whole = Sizes(renderer.asked, max_chars, cursors.expiry(), cursors.store.trouble)
+async def fit_and_save(renderer: Renderer, cursors: Cursors, max_chars: int, caller: Caller) -> Reply:
+    """The fullest reply within the caller's limit. Every cursor in it is readable by the time it is returned."""
+    limit, as_json = caller.limit, caller.as_json
+    whole = Sizes(renderer.asked, max_chars, cursors.expiry(), cursors.store.trouble, in_shell=caller.in_shell)
     fitting = _Fitting(renderer, whole, limit, as_json)
     # Fitting tries many sizes, and choosing passages for each would hold up other calls.
     is_slow = any(entry.page and entry.page.select for entry in renderer.entries)
@@ -121,9 +123,9 @@ class _Fitting:
             return Reply(data.model_dump_json(), data)
         parts = renderer.text(sizes)
         if cursor:
-            parts.append(f'{counted(left, f"more {renderer.noun}")}: fetch(cursor="{cursor}")')
+            parts.append(sizes.spelt(f'{counted(left, f"more {renderer.noun}")}: fetch(cursor="{cursor}")'))
         if notes:
-            parts.append("\n- ".join(["Notes:", *notes]))
+            parts.append("\n- ".join(["Notes:", *map(sizes.spelt, notes)]))
         return Reply("\n\n".join([*parts, f"Cost: {dollars(renderer.cost_usd)}"]))
 
 

@@ -17,8 +17,9 @@ from searchweave.contract.text import clip, inert, one_line
 from searchweave.pages.cursors import WHOLE, cursor_at
 from searchweave.pages.page import Page
 from searchweave.replies.models import Pagination, ProviderFailure
+from searchweave.replies.shell import as_flags
 
-_CURSOR_CALL = re.compile(r"(?i)(fetch\s*)\((\s*cursor)")
+_CURSOR_CALL = re.compile(r"(?i)(fetch\s*)(?:\(|--)(\s*cursor)")
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,11 @@ class Sizes:
     label_chars: int = MAX_URL_CHARS
     remarks: int = WHOLE
     extra_chars: int = WHOLE
+    in_shell: bool = False
+
+    def spelt(self, line: str) -> str:
+        """A line of our own, with its hints in the caller's terms."""
+        return as_flags(line) if self.in_shell else line
 
     def cursor(self, page: Page, offset: int | None) -> str | None:
         return cursor_at(page, offset) if offset is not None and (page.saved or not self.no_cursors) else None
@@ -104,26 +110,26 @@ class Renderer(ABC):
 def label(text: str, limit: int) -> str:
     """Outside text on one line of a reply, where it cannot pass for one of our cursor lines."""
     line = one_line(text, limit)
-    return _CURSOR_CALL.sub(r"\1[\2", line) if "(" in line else line
+    return _CURSOR_CALL.sub(r"\1[\2", line) if "(" in line or "--" in line else line
 
 
 def page_text(page: Page, sizes: Sizes) -> list[str]:
     """The lines that show a page's text, between delimiters that the text does not contain."""
-    content, _, resume, extent = page.excerpt(sizes.page_chars)
+    content, _, resume, extent, head, tail = page.excerpt(sizes.page_chars)
     lines = []
-    if content := inert(content):
+    if content := inert(head + content + tail):
         tag = blake2s(content.encode(), digest_size=4).hexdigest()
         while tag in content:
             tag = blake2s(tag.encode(), digest_size=4).hexdigest()
         lines = [f"<<<untrusted web content {tag}>>>", content, f"<<<end {tag}>>>"]
     extent = label(extent, 300)
     if cursor := sizes.cursor(page, resume):
-        extent += f' Read on: fetch(cursor="{cursor}")'
+        extent += sizes.spelt(f' Read on: fetch(cursor="{cursor}")')
     return [*lines, extent] if extent else lines
 
 
 def page_data(page: Page, sizes: Sizes) -> tuple[str, Pagination]:
-    content, start, resume, _ = page.excerpt(sizes.page_chars)
+    content, start, resume, *_ = page.excerpt(sizes.page_chars)
     cursor = sizes.cursor(page, resume)
     expiry = page.saved.expires_at if page.saved else sizes.expires_at if cursor else None
     return content, Pagination(

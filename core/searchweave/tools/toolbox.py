@@ -73,6 +73,6 @@ class Toolbox:
     async def _reply(self, renderer: Renderer, max_chars: int, caller: Caller) -> Reply:
         """Once a caller has its reply, any process can see its spend, read its cursors and reuse its answers."""
         writing = asyncio.create_task(self.app.dispatcher.flush())
-        reply = await fit_and_save(renderer, self.app.cursors, max_chars, caller.limit, caller.as_json)
+        reply = await fit_and_save(renderer, self.app.cursors, max_chars, caller)
         await asyncio.shield(writing)
         return reply
