@@ -12,6 +12,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from standins import Reply
+from standins.environment import with_site_readers
 from standins.exa import KEY
 from tests.harness import PROGRAM, Tools, cli, piped, wait_until
 
@@ -179,3 +180,21 @@ def test_each_call_logs_one_line_with_no_key_and_no_query_unless_debugging(exa, 
     assert "cost=$0.007 outcome=ok" in line
     assert ("private matter" in line) == debug
     assert KEY not in line
+
+
+def test_an_idle_server_prepares_for_a_search_and_a_search_loads_no_code_for_reading(exa, tmp_path):
+    imports = tmp_path / "imports"
+    program = f"""if True:
+        import sys
+        imports = open({str(imports)!r}, "w", buffering=1)
+        sys.addaudithook(lambda event, details: event == "exec" and print(details[0].co_filename, file=imports))
+        from searchweave.__main__ import main
+        main()
+    """
+    with piped([sys.executable, "-c", program], with_site_readers(os.environ)) as server:
+        wait_until(lambda: "httpcore" in imports.read_text())
+        assert not exa.requests
+        assert not server.call("search", query="tides").is_error
+    files = imports.read_text()
+    assert not re.findall(r"pdfium|anydoc|lxml|selectolax|protego|PIL|searchweave_direct.(?:parsers|workers)", files)
+    assert not re.findall(r"searchweave_(?:github|stackexchange|npm).(?!__init__|hooks)\w+", files)

@@ -36,8 +36,6 @@ async def serve_stdio(toolbox: Toolbox, requests: BinaryIO, replies: BinaryIO) -
 
             server = build_server(toolbox)
         reader.is_served.set()
-        # The delay lets the SDK first answer what has arrived. This runs on the loop, since the app is not thread-safe.
-        asyncio.get_running_loop().call_later(WARM_UP_DELAY_S, toolbox.app.warm_up)
 
         async def lines() -> AsyncIterator[str]:
             while line := first_lines.pop(0) if first_lines else await reader.read():
@@ -50,8 +48,13 @@ async def serve_stdio(toolbox: Toolbox, requests: BinaryIO, replies: BinaryIO) -
                 writer.write(line)
             unanswered.sent(line)
 
-        async with stdio_server(cast(Any, lines()), cast(Any, _Output(write))) as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
+        # The delay lets the SDK first answer what has arrived. This runs on the loop, since the app is not thread-safe.
+        warming_up = asyncio.get_running_loop().call_later(WARM_UP_DELAY_S, toolbox.app.warm_up)
+        try:
+            async with stdio_server(cast(Any, lines()), cast(Any, _Output(write))) as (incoming, outgoing):
+                await server.run(incoming, outgoing, server.create_initialization_options())
+        finally:
+            warming_up.cancel()
 
 
 @contextmanager
