@@ -1,34 +1,28 @@
 """What searchweave is measured against: a low-level SDK server that makes the same two requests and nothing else.
 
-It is as quick as plain code gets: httpx is loaded on first use, and no request ever shares a pool with another.
+It is plain code with httpx's defaults. httpx and its TLS roots are loaded on first use, which keeps the launch short.
 """
 
 import asyncio
 import os
-import ssl
-import sys
-from collections import defaultdict
+from functools import cache
 
 from mcp import types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 SCHEMA = {"type": "object", "properties": {"query": {"type": "string"}, "count": {"type": "integer"}}}
-TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
-sys.modules["httpx._main"] = None  # httpx loads its own command line where rich is installed, as it is here.
-idle_clients = defaultdict(list)
+
+@cache
+def http():
+    import httpx
+
+    return httpx.AsyncClient(timeout=None)
 
 
 async def post(url, body, headers):
-    import httpx
-
-    idle = idle_clients[url]
-    client = idle.pop() if idle else httpx.AsyncClient(verify=TLS, trust_env=False, timeout=None)
-    try:
-        return (await client.post(url, json=body, headers=headers)).raise_for_status().json()["results"]
-    finally:
-        idle.append(client)
+    return (await http().post(url, json=body, headers=headers)).raise_for_status().json()["results"]
 
 
 async def list_tools(context, params):

@@ -23,6 +23,7 @@ SEARCHWEAVE = [sys.executable, "-m", "searchweave"]
 BASELINE = [sys.executable, "-m", "benchmarks.baseline"]
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "benchmark", "version": "0"}}
 MIB = 2**20
+IDLE_S = 0.5
 
 
 class Answer(NamedTuple):
@@ -40,6 +41,19 @@ class Client:
     @property
     def memory_mib(self):
         return psutil.Process(self.process.pid).memory_info().rss / MIB
+
+    @property
+    def cpu_ms(self):
+        """Of the server and its workers."""
+        server = psutil.Process(self.process.pid)
+        return sum(sum(process.cpu_times()[:2]) for process in (server, *server.children())) * 1000
+
+    async def cpu_ms_once_idle(self):
+        before = None
+        while (now := self.cpu_ms) != before:
+            before = now
+            await asyncio.sleep(IDLE_S)
+        return now
 
     async def call(self, tool, **arguments):
         started = time.perf_counter()
@@ -133,7 +147,8 @@ async def print_table(rows, rounds):
     print(f"Python {platform.python_version()} on {machine}; medians of {rounds} rounds.\n")
     print("| Measure | Measured | Against | Ratio | Target | Result |\n|---|---|---|---|---|---|", flush=True)
     missed = False
-    async for *cells, met in rows:
-        print(f"| {' | '.join(cells)} | {'met' if met else '**missed**'} |", flush=True)
-        missed |= not met
+    async for row in rows:
+        result = ("met" if row.met else "**missed**") if row.target else ""
+        print(f"| {' | '.join([*row[:-1], result])} |", flush=True)
+        missed |= not row.met
     return int(missed)

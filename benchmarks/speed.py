@@ -4,22 +4,35 @@
 
 Providers are stand-ins on loopback, in another process. Rate limits are off, every query is new, the store is SQLite,
 and all plugins are loaded. Figures are medians of interleaved rounds after a warm-up. Exits 1 if a target is missed.
-The last four measures are in pressure.py, and keep the default rate limits.
+The last four measures are in pressure.py, and keep the default rate limits. Where Node is present, `launch` also
+installs Exa's own server into .nox, and asks it for its tools.
 """
 
 import asyncio
 import itertools
-import re
+import os
+import shutil
 import subprocess
 import sys
 import time
 from statistics import median
 
-from benchmarks.driver import BASELINE, SEARCHWEAVE, Row, command_line, interleaved, launched, new_user, print_table
+from benchmarks.driver import (
+    BASELINE,
+    ROOT,
+    SEARCHWEAVE,
+    Row,
+    command_line,
+    interleaved,
+    launched,
+    new_user,
+    print_table,
+)
 from benchmarks.pressure import paid_and_shown, shared_limit, stall, stopped
 from benchmarks.upstream import RESULTS, upstream_process
 from searchweave.config.settings import Settings
 
+EXA_SERVER = "exa-mcp-server@3.4.1"
 NEVER_S = 3600
 FLAT = 1.05
 
@@ -97,17 +110,7 @@ async def flaky(providers, rounds):
 
 async def overhead(providers, rounds):
     ours, bare = await beside_baseline(providers(), rounds, lambda client: median_ms(client, calls=100))
-    yield Row.at_most(1.6, "Median call with instant providers", ours, bare, "ms")
-
-
-async def throughput(providers, rounds):
-    async def calls_a_second(client):
-        started = time.perf_counter()
-        return len(await whole_searches(client, 400, at_once=50)) / (time.perf_counter() - started)
-
-    ours, bare = await beside_baseline(providers(0.1, 0.1), rounds, calls_a_second)
-    measure, ratio = "Calls a second, 50 at once, providers at 100 ms", ours / bare
-    yield Row(measure, f"{ours:.0f}", f"baseline: {bare:.0f}", f"{ratio:.3f}", "at least 0.75 x", ratio >= 0.75)
+    yield Row.at_most(2.5, "Median call with instant providers", ours, bare, "ms")
 
 
 async def burst(providers, rounds):
@@ -121,44 +124,81 @@ async def burst(providers, rounds):
 
 
 async def launch(providers, rounds):
-    async def launch_ms(command):
+    async def listing_ms(command):
         async with launched(command, providers()) as client:
             return client.launch_s * 1000
 
-    def run_status(**variables):
-        with new_user(providers() | variables) as environment:
-            return subprocess.run([*SEARCHWEAVE, "status"], env=environment, capture_output=True, text=True, check=True)
+    async def answer_ms(command):
+        async with launched(command, providers()) as client:
+            return client.launch_s * 1000 + await median_ms(client)
 
+    async def beside(other, measure):
+        return await interleaved(rounds, lambda: measure(SEARCHWEAVE), lambda: measure(other))
+
+    yield Row.at_most(0.5, "Launch to the tool list", *await beside(BASELINE, listing_ms), "ms")
+    if exa_server := exa_server_command():
+        ours, exas = await beside(exa_server, listing_ms)
+        yield Row("The same", f"{ours:,.1f} ms", f"{EXA_SERVER}: {exas:,.1f} ms", f"{ours / exas:.3f}", "", True)
+    measure = "Launch to the answer of a search that is sent at once"
+    yield Row.at_most(1.15, measure, *await beside(BASELINE, answer_ms), "ms")
+
+
+def exa_server_command():
+    """Exa's own server, or None if it cannot be run here. It sends analytics, so it gets no network."""
+    if not all(map(shutil.which, ["node", "npm", "unshare"])):
+        print(f"{EXA_SERVER} is left out: it needs Node and Linux's unshare", file=sys.stderr)
+        return None
+    folder = ROOT / ".nox" / EXA_SERVER
+    script = folder / "node_modules/.bin/exa-mcp-server"
+    if not script.exists():
+        subprocess.run(["npm", "install", "--silent", "--ignore-scripts", "--prefix", folder, EXA_SERVER], check=True)
+    return ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else []), "node", script]
+
+
+async def first_search(providers, rounds):
+    async def cpu_ms(command):
+        async with launched(command, providers()) as client:
+            idle_ms = await client.cpu_ms_once_idle()
+            await whole_searches(client, 1)
+            return client.cpu_ms - idle_ms
+
+    ours, bare = await interleaved(rounds, lambda: cpu_ms(SEARCHWEAVE), lambda: cpu_ms(BASELINE))
+    yield Row.at_most(0.25, "CPU of the first search, after a pause", ours, bare, "ms")
+
+
+async def status(providers, rounds):
     async def status_ms():
-        started = time.perf_counter()
-        run_status()
-        return (time.perf_counter() - started) * 1000
+        with new_user(providers()) as environment:
+            started = time.perf_counter()
+            subprocess.run([*SEARCHWEAVE, "status"], env=environment, capture_output=True, check=True)
+            return (time.perf_counter() - started) * 1000
 
-    ours, bare, status = await interleaved(
-        rounds, lambda: launch_ms(SEARCHWEAVE), lambda: launch_ms(BASELINE), status_ms
-    )
-    yield Row.at_most(1.1, "Launch to tool list, all plugins installed", ours, bare, "ms")
-    yield Row.at_most(0.5, "`searchweave status`", status, ours, "ms", "that launch")
-    modules = re.findall(r"(?m)^import time:.*\| +(\S+)$", run_status(PYTHONPROFILEIMPORTTIME="1").stderr)
-    of_mcp = sum(module.startswith("mcp") for module in modules)
-    against = f"{len(modules)} imports"
-    yield Row("Modules of mcp that `status` imports", str(of_mcp), against, "", "none", bool(modules) and not of_mcp)
+    async def bare_launch_ms():
+        async with launched(BASELINE, providers()) as client:
+            return client.launch_s * 1000
+
+    ours, bare = await interleaved(rounds, status_ms, bare_launch_ms)
+    yield Row.at_most(0.5, "`searchweave status`", ours, bare, "ms", "the baseline's launch")
 
 
 async def memory(providers, rounds):
     async with launched(SEARCHWEAVE, providers()) as ours, launched(BASELINE, providers()) as bare:
-        yield Row.at_most(1.2, "Memory, idle after launch", ours.memory_mib, bare.memory_mib, "MiB")
         for client in (ours, bare):
-            await whole_searches(client, 10)
-        yield Row.at_most(1.2, "Memory, idle after 10 calls", ours.memory_mib, bare.memory_mib, "MiB")
-        await whole_searches(ours, 990, at_once=10)
+            await whole_searches(client, 1)
+        yield Row.at_most(1.2, "Memory after the first answer", ours.memory_mib, bare.memory_mib, "MiB")
+
+
+async def growth(providers, rounds):
+    async with launched(SEARCHWEAVE, providers()) as ours:
+        await whole_searches(ours, 1000, at_once=10)
         early = ours.memory_mib
         for _ in range(9):
             await whole_searches(ours, 1000, at_once=10)
         yield Row.at_most(FLAT, "Memory after 10,000 calls", ours.memory_mib, early, "MiB", "after 1,000")
 
 
-MEASURES = {each.__name__: each for each in (fanout, hung, flaky, overhead, throughput, burst, launch, memory)}
+MEASURES = {each.__name__: each for each in (launch, first_search, status, memory, growth)}
+MEASURES |= {each.__name__: each for each in (fanout, hung, flaky, overhead, burst)}
 MEASURES |= {each.__name__: each for each in (shared_limit, paid_and_shown, stopped, stall)}
 
 

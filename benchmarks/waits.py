@@ -16,7 +16,6 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from statistics import median
 
-import psutil
 import trustme
 
 from benchmarks.driver import BASELINE, SEARCHWEAVE, Row, command_line, interleaved, launched, print_table
@@ -24,7 +23,6 @@ from standins import Reply, StandIn
 from standins.exa import Exa
 
 PAUSE_S = 70
-IDLE_S = 0.5
 HTML = {"Content-Type": "text/html"}
 SENTENCE = "The range is greatest just after a new or full moon."
 PAGE = "<title>Tides</title><main><h1>Tides</h1>" + f"<p>{SENTENCE}</p>" * 40
@@ -100,19 +98,6 @@ async def dead_route(rounds):
     return Row(measure, f"{median(seconds):.2f} s", "", "", "at most 1.5 s", median(seconds) <= 1.5)
 
 
-def cpu_ms(client):
-    server = psutil.Process(client.process.pid)
-    return sum(sum(process.cpu_times()[:2]) for process in (server, *server.children())) * 1000
-
-
-async def cpu_ms_once_idle(client):
-    before = None
-    while (now := cpu_ms(client)) != before:
-        before = now
-        await asyncio.sleep(IDLE_S)
-    return now
-
-
 async def first_page(rounds):
     async def after_arrival_ms():
         released = threading.Event()
@@ -126,14 +111,14 @@ async def first_page(rounds):
                 fetching = asyncio.create_task(fetch(client, served.url))
                 while not (served.requests or fetching.done()):
                     await asyncio.sleep(0.01)
-                idle_ms = await cpu_ms_once_idle(client)
+                idle_ms = await client.cpu_ms_once_idle()
                 released.set()
                 await fetching
-                return cpu_ms(client) - idle_ms
+                return client.cpu_ms - idle_ms
 
     async def bare_launch_ms():
         async with launched(BASELINE, {}) as client:
-            return cpu_ms(client)
+            return client.cpu_ms
 
     ours, bare = await interleaved(rounds, after_arrival_ms, bare_launch_ms)
     return Row.at_most(0.1, "CPU from the first page's arrival to the reply", ours, bare, "ms", "the baseline's launch")
