@@ -57,10 +57,10 @@ async def test_the_json_keys_are_as_listed(exa):
 def test_the_settings_table_matches_the_code():
     documented = {name: default.strip("`") for name, default, _ in table("configuration.md", "Settings")}
     actual = {
-        f"`{name.upper()}`{'*' * (name in UNPREFIXED)}": as_written(field.default)
+        f"`SEARCHWEAVE_{name.upper()}`{'*' * (name in UNPREFIXED)}": as_written(field.default)
         for name, field in Settings.model_fields.items()
     }
-    assert documented == actual | {"`CONFIG`": ""}
+    assert documented == actual | {"`SEARCHWEAVE_CONFIG`": ""}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
