@@ -5,13 +5,11 @@ from urllib.parse import urlsplit
 
 from w3lib.encoding import html_to_unicode
 
-from searchweave_direct.parsers import Document, Download, UnreadableError
+from searchweave_direct.parsers import Document, Download, NoTextError, UnreadableError
 
 _OFFICE = re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0|\{\\rtf")
-_SIGNATURES = {
-    "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\x00|MM\x00\*",
-    "an archive": rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a",
-}
+_PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II[*+]\x00|MM\x00[*+]", re.DOTALL)
+_ARCHIVE = re.compile(rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _HTML_START = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|!--|html|head|body)", re.IGNORECASE)
@@ -25,19 +23,27 @@ def read(download: Download) -> Document:
     label = download.content_type.partition(";")[0].strip().lower()
     labelled_text = label.startswith("text/") or label.endswith(("json", "xml"))
     body = download.body
-    for kind, signature in _SIGNATURES.items():
-        if re.match(signature, body, re.DOTALL):
-            raise UnreadableError(f"it is {kind}, not a page of text")
+    if _PICTURE.match(body):
+        if download.image_page is None:
+            raise NoTextError("it is an image, not a page of text")
+        from searchweave_direct.parsers.pictures import read_picture
+
+        return read_picture(body, download.image_page)
+    # A PDF's header may follow some junk, but a text or an archive may also hold one.
+    junk, header, _ = body[:1024].partition(b"%PDF-")
+    is_packed = _ARCHIVE.match(body) or _OFFICE.match(body)
+    if header and not is_packed and not (labelled_text and junk.strip(b"\xef\xbb\xbf \t\r\n")):
+        from searchweave_direct.parsers.pdf import read_pdf
+
+        return read_pdf(body, download.image_page)
+    if download.image_page is not None:
+        raise UnreadableError("it is not a PDF or a PNG, JPEG, WebP, GIF or TIFF file, so it has no picture to show")
+    if _ARCHIVE.match(body):
+        raise UnreadableError("it is an archive, not a page of text")
     if _OFFICE.match(body):
         from searchweave_direct.parsers.office import read_office
 
         return read_office(body)
-    # A PDF's header may follow some junk, but a text may also quote one.
-    junk, header, _ = body[:1024].partition(b"%PDF-")
-    if header and not (labelled_text and junk.strip(b"\xef\xbb\xbf \t\r\n")):
-        from searchweave_direct.parsers.pdf import read_pdf
-
-        return read_pdf(body)
     return _read_text(download, label, labelled_text)
 
 
