@@ -293,6 +293,7 @@ def encrypted(body):
         (lambda: archive(DOCX | {"word/media/a": bytes(21 * 2**20)}), "unpacks to more than the limit of 20 MiB"),
         (lambda: encrypted(archive(DOCX)), "needs a password"),
         (lambda: archive(DOCX)[:200], "damaged"),
+        (lambda: archive(EPUB | {"c.xhtml": bytes(range(256)), "META-INF/encryption.xml": "<a/>"}), "locked"),
     ],
 )
 async def test_a_document_that_cannot_be_opened_is_explained(read, spoil, reason):

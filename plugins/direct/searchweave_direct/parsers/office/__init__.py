@@ -10,16 +10,13 @@ from searchweave_direct.parsers import Document, UnreadableError
 from searchweave_direct.parsers.office import epub, ooxml, opendocument, rtf, sheets
 from searchweave_direct.parsers.office.marks import marks_to_markdown
 from searchweave_direct.parsers.office.package import ENCRYPTED, Package
+from searchweave_direct.parsers.office.wording import BINARY_FORMAT
 
 _EDITORS = {
     **dict.fromkeys(("docx", "xlsx", "pptx"), ooxml.edit),
     **dict.fromkeys(("odt", "ods", "odp"), opendocument.edit),
     "epub": epub.edit,
 }
-_BINARY_FORMAT = (
-    "In this binary format, raised and lowered text reads as plain (10^6 as 106), and hidden text is not marked. "
-    "Headers, comments and hidden rows or sheets are left out."
-)
 
 
 def read_office(body: bytes) -> Document:
@@ -29,7 +26,7 @@ def read_office(body: bytes) -> Document:
     except ImportError:
         raise UnreadableError("it needs firecrawl-anydoc, which is not available on Windows for ARM") from None
     kind = anydoc.format_from_bytes(body)
-    notes, appendix = [_BINARY_FORMAT], ""
+    notes, appendix = [BINARY_FORMAT], ""
     if kind == "rtf":
         body, notes = rtf.edit(body)
     elif package and kind in _EDITORS and "xl/workbook.bin" not in package.parts:

@@ -5,7 +5,8 @@ import re
 
 from searchweave_direct.parsers import UnreadableError
 from searchweave_direct.parsers.office.marks import LOWERED, RAISED, Marks
-from searchweave_direct.parsers.office.package import DAMAGED, Package, attributes, resolve
+from searchweave_direct.parsers.office.package import Package, attributes, resolve
+from searchweave_direct.parsers.office.wording import DAMAGED
 
 # Each shift's tag, and the styles that do the same: an alignment, or an offset of at least 0.2 em.
 _SHIFTS = {

@@ -6,7 +6,7 @@ from collections import defaultdict
 from itertools import islice, takewhile
 
 from searchweave_direct.parsers.html.tree import Element
-from searchweave_direct.parsers.office import package as shared
+from searchweave_direct.parsers.office import wording
 from searchweave_direct.parsers.office.marks import LEVEL, LOWERED, RAISED, Marks, marks_for
 from searchweave_direct.parsers.office.package import (
     Package,
@@ -64,7 +64,7 @@ def _related_parts(package: Package) -> defaultdict[str, list[str]]:
             if target in package.parts:
                 related[kind].append(target)
             elif kind in _TEXT_PARTS:
-                package.notes.add(shared.DAMAGED)
+                package.notes.add(wording.DAMAGED)
     return related
 
 
@@ -93,7 +93,7 @@ def _edit_run(package: Package, run: Element, styles: Styles) -> None:
     start, end = _marks(properties)
     for text in (text for text in run.iterchildren("{*}t") if text.text):
         if properties.get("vanish") in _ON:
-            package.notes.update([shared.HIDDEN_TEXT] if text.text.strip() else [])
+            package.notes.update([wording.HIDDEN_TEXT] if text.text.strip() else [])
             text.text = ""
         else:
             text.text = start + text.text.translate(_SYMBOLS if properties.get("rFonts") == "Symbol" else {}) + end
@@ -122,12 +122,12 @@ def _reveal(package: Package, root: Element) -> None:
     """Show what is hidden in a workbook, and the formulas that were saved without their results."""
     kind = local_name(root)
     if kind == "sld" and root.get("show") in ("0", "false"):
-        package.notes.add(shared.HIDDEN_SLIDES)
+        package.notes.add(wording.HIDDEN_SLIDES)
     if kind not in ("workbook", "worksheet"):
         return
     for element in root.iter("{*}sheet", "{*}row", "{*}col"):
         if element.attrib.pop("hidden", "") in _ON or element.attrib.pop("state", "visible") != "visible":
-            package.notes.add(shared.HIDDEN_CELLS)
+            package.notes.add(wording.HIDDEN_CELLS)
     for formula in list(root.iterfind("{*}sheetData/*/*/{*}f")):
         cell = formula.getparent()
         if formula.text and cell.get("t", "n") == "n" and not cell.findtext("{*}v"):
@@ -155,7 +155,7 @@ def _set_aside(package: Package, root: Element, commented: dict[str, str]) -> No
     kind = local_name(root)
     if kind in ("hdr", "ftr"):
         watermarks = [shape.get("string", "") for shape in root.iter("{*}textpath")]
-        package.set_aside(shared.MARGINS, [*watermarks, *map(_text, root.iter("{*}p"))])
+        package.set_aside(wording.MARGINS, [*watermarks, *map(_text, root.iter("{*}p"))])
     elif kind == "worksheet":
         # Excel writes fonts, alignment and fields as codes after an ampersand.
         codes = r'&(?:(&)|"[^"]*"|K\w\w[\w+-]\w{3}|\d+|\w)'
@@ -163,25 +163,25 @@ def _set_aside(package: Package, root: Element, commented: dict[str, str]) -> No
             re.sub(codes, lambda code: code[1] or " ", margin.text or "")
             for margin in root.iterfind("{*}headerFooter/*")
         )
-        package.set_aside(shared.MARGINS, margins)
+        package.set_aside(wording.MARGINS, margins)
         if root.find("{*}hyperlinks") is not None:
-            package.notes.add("The addresses behind linked cells were left out.")
+            package.notes.add(wording.LINKS)
     elif kind in ("sld", "sldMaster"):
         # What is no placeholder on a master shows on every slide.
         for shape in root.iter("{*}sp"):
             placeholder = shape.find("*/*/{*}ph")
             if attributes(placeholder).get("type") == "ftr" if kind == "sld" else placeholder is None:
-                package.set_aside(shared.MARGINS, [_text(shape)])
+                package.set_aside(wording.MARGINS, [_text(shape)])
     elif kind == "wsDr":
-        package.set_aside(shared.SHAPES, map(_text, root.iter("{*}txBody")))
+        package.set_aside(wording.SHAPES, map(_text, root.iter("{*}txBody")))
     elif kind in ("comments", "cmLst"):
         for element in root.iter("{*}comment", "{*}cm"):
             its = attributes(element)
             subject = its.get("ref") or commented.get(its.get("id", ""), "")
-            package.set_aside(shared.COMMENTS, [comment(_text(element), its.get("author", ""), subject)])
+            package.set_aside(wording.COMMENTS, [comment(_text(element), its.get("author", ""), subject)])
     embedded = ("{*}graphicFrame",) if kind == "wsDr" else ("{*}altChunk", "{*}OLEObject", "{*}oleObj", "{*}oleObject")
     if next(root.iter(*embedded), None) is not None:
-        package.notes.add(shared.EMBEDDED)
+        package.notes.add(wording.EMBEDDED)
 
 
 def _text(element: Element) -> str:

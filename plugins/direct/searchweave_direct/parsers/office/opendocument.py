@@ -5,7 +5,7 @@ import re
 from lxml import etree  # type: ignore[import-untyped]
 
 from searchweave_direct.parsers.html.tree import Element
-from searchweave_direct.parsers.office import package as shared
+from searchweave_direct.parsers.office import wording
 from searchweave_direct.parsers.office.marks import LEVEL, LOWERED, RAISED, Marks, marks_for
 from searchweave_direct.parsers.office.package import Package, Styles, attributes, comment, inherited, local_name
 
@@ -22,17 +22,17 @@ def edit(package: Package) -> None:
             its = attributes(element)
             _edit_element(package, element, inherited(styles, its.get("style-name", "")) | its)
         for note in list(content.iter("{*}annotation")):
-            package.set_aside(shared.COMMENTS, [comment(_text(note), note.findtext("{*}creator", ""))])
+            package.set_aside(wording.COMMENTS, [comment(_text(note), note.findtext("{*}creator", ""))])
             # anydoc would run its author, date and text into the sentence.
             note.clear(keep_tail=True)
         for sheets in content.iter("{*}spreadsheet"):
-            package.set_aside(shared.SHAPES, map(_text, sheets.iter("{*}text-box", "{*}custom-shape")))
+            package.set_aside(wording.SHAPES, map(_text, sheets.iter("{*}text-box", "{*}custom-shape")))
         margins = [*common.iter(*_MARGINS), *content.iter(*_MARGINS)]
         package.set_aside(
-            shared.MARGINS, (_text(each) for each in margins if attributes(each).get("display") != "false")
+            wording.MARGINS, (_text(each) for each in margins if attributes(each).get("display") != "false")
         )
     if b"opendocument.chart" in package.parts.get("META-INF/manifest.xml", b""):
-        package.notes.add(shared.EMBEDDED)
+        package.notes.add(wording.EMBEDDED)
 
 
 def _styles(root: Element) -> Styles:
@@ -50,20 +50,20 @@ def _edit_element(package: Package, element: Element, properties: dict[str, str]
     kind = local_name(element)
     if properties.get("display") == "none" or properties.get("is-hidden") == "true":
         if _text(element).strip():
-            package.notes.add(shared.HIDDEN_TEXT)
+            package.notes.add(wording.HIDDEN_TEXT)
         element.clear(keep_tail=True)
     elif kind == "span" and (marks := _marks(properties.get("text-position", ""))) != LEVEL:
         element.text = marks[0] + (element.text or "")
         etree.SubElement(element, element.tag).text = marks[1]
     elif kind == "page" and properties.get("visibility") == "hidden":
-        package.notes.add(shared.HIDDEN_SLIDES)
+        package.notes.add(wording.HIDDEN_SLIDES)
     elif properties.get("visibility") in ("collapse", "filter") or (kind, properties.get("display")) == (
         "table",
         "false",
     ):
-        package.notes.add(shared.HIDDEN_CELLS)
+        package.notes.add(wording.HIDDEN_CELLS)
     elif kind == "object-ole":
-        package.notes.add(shared.EMBEDDED)
+        package.notes.add(wording.EMBEDDED)
 
 
 def _marks(position: str) -> Marks:

@@ -12,18 +12,9 @@ from lxml import etree  # type: ignore[import-untyped]
 
 from searchweave_direct.parsers import MAX_BYTES, UnreadableError
 from searchweave_direct.parsers.html.tree import Element
+from searchweave_direct.parsers.office.wording import DAMAGED
 
 ENCRYPTED = "it is encrypted, and needs a password"
-
-DAMAGED = "Part of this file is damaged or missing, so the text may be incomplete."
-EMBEDDED = "Charts or files that are embedded in this one were not read."
-HIDDEN_TEXT = "Text that this file marks as hidden was left out."
-HIDDEN_CELLS = "This includes rows, columns or sheets that the file hides or filters out."
-HIDDEN_SLIDES = "This includes slides that are hidden in the show."
-
-MARGINS = "Headers and footers"
-COMMENTS = "Comments"
-SHAPES = "Text boxes"
 
 # Each style's parent and own properties, by its name.
 Styles = dict[str, tuple[str, dict[str, str]]]

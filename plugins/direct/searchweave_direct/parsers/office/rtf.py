@@ -3,7 +3,7 @@
 import re
 
 from searchweave_direct.parsers.office.marks import LEVEL, LOWERED, RAISED
-from searchweave_direct.parsers.office.package import HIDDEN_TEXT
+from searchweave_direct.parsers.office.wording import HIDDEN_TEXT, RTF_MARGINS
 
 _TOKEN = re.compile(
     rb"(?P<text>(?:\\u-?\d+ ?|\\'\w\w|\\[\\{}~_]|[^\\{}\r\n])++)|\\(?P<word>[a-z]+(?:-?\d+)?) ?|\\.|.", re.DOTALL
@@ -17,7 +17,7 @@ _SKIPPED = re.compile(rb"\\(header[lrf]?|footer[lrf]?|annotation)(?![a-z])")
 
 def edit(body: bytes) -> tuple[bytes, list[str]]:
     """The file with raised and lowered text marked and hidden text removed, and the notes on it."""
-    notes = {"Page headers, footers and comments were left out."} if _SKIPPED.search(body) else set()
+    notes = {RTF_MARGINS} if _SKIPPED.search(body) else set()
     edited = bytearray()
     marks, is_hidden, is_data = LEVEL, False, False
     outer = []
