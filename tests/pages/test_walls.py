@@ -67,10 +67,19 @@ def test_each_wall_is_named(content, obstacle, is_also_the_title):
     assert detect_wall(content, content if is_also_the_title else "") == obstacle
 
 
+@pytest.mark.parametrize("placeholder", ["Loading...", "Wird geladen …", "Загрузка…", "読み込み中", "加载中..."])
+def test_a_placeholder_is_a_shell_only_on_a_page_with_little_else(placeholder):
+    shell = f"# Harbour forum\n\n[Home](/) | [Help](/help)\n\n{placeholder}\n\n"
+    threads = "".join(f"[Mooring {n}](/threads/{n})\n\nReplies\n\n{n}\n\nViews\n\n{n}K\n\n" for n in range(20))
+    assert detect_wall(shell) == "needs_scripts"
+    assert detect_wall(shell + threads) is None
+
+
 FOREIGN_WALLS = {
     "bot_check": [
         "Bestätigen Sie, dass Sie ein Mensch sind, indem Sie die Aufgabe unten lösen. hafen.example muss die Sicherheit"
         " Ihrer Verbindung überprüfen, bevor Sie fortfahren können.",
+        "Bestätigen Sie, dass Sie ein Mensch sind…",
         "Veuillez confirmer que vous n’êtes pas un robot. Cela peut prendre quelques secondes.",
         "Verifica que eres un ser humano para continuar.",
         "Confirme que você é humano realizando a ação abaixo.",
@@ -108,6 +117,8 @@ FOREIGN_WALLS = {
         "Erro 404: página não encontrada",
         "К сожалению, запрашиваемая страница не найдена.",
         "お探しのページは見つかりませんでした。移動または削除された可能性があります。",
+        "頁面沒有找到",
+        "未找到页面",
         "요청하신 페이지를 찾을 수 없습니다.",
     ],
     "needs_scripts": ["Bitte aktivieren Sie JavaScript.", "JavaScriptを有効にしてください。"],
@@ -125,6 +136,7 @@ def test_a_wall_is_named_in_other_languages(content, obstacle):
     "content",
     [
         "Die Schleuse bleibt bis Mai geschlossen.",
+        "# Laden\n\nGeöffnet von 9 bis 18 Uhr.",
         "Bitte melden Sie Schäden an den Hafenmeister.",
         "Der Fehler 404 bedeutet, dass die Seite nicht gefunden wurde.",
         "Ein Captcha mit dem Text „Bestätigen Sie, dass Sie ein Mensch sind“ hält Bots fern.",

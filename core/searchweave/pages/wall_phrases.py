@@ -29,6 +29,12 @@ _START = r"(^\W*(404\W+)?|[,:!|·–-] )"
 # The end of a sentence, or of a title before the site's name.
 _END = r"\W*($| [|·–—-] |[|｜])"
 
+# What stands in the place of a part that a script will fill. The words of the second line have other meanings too.
+PLACEHOLDER = (
+    r"(loading|cargando|carregando|yükleniyor|wird geladen|(正在)?加[载載]中?|読み込み中|(로딩|불러오는) ?중)\W*"
+    r"|(laden|chargement|caricamento|ładowanie|загрузка|завантаження)( en cours| in corso)? ?(…|\.\.\.)"
+)
+
 ENGLISH = Language(
     bot_check=(
         r"just a moment(\.\.\.|…|$)|attention required|pardon our interruption|access to this page has been denied"
@@ -53,7 +59,7 @@ ENGLISH = Language(
         r"(please|you need to|you must) (enable|turn on) (javascript|js)\b"
         r"|enable javascript (and cookies )?to (continue|run|use|view)"
         r"|javascript is (disabled|required|not (available|enabled))|(site|page|app|application) requires javascript"
-        r"|your browser does(n't| not) support javascript|without javascript enabled|^loading\W*$"
+        r"|your browser does(n't| not) support javascript|without javascript enabled"
     ),
     gone=(
         r"^\W*(error )?404( error)?\W*((page |file )?not found\W*)?($| [|·–-] )"
@@ -84,10 +90,10 @@ CHINESE = Language(
     ),
     consent=r"我[们們]使用\s*cookie|接受(所有|全部)\s*cookie|本[网網]站使用\s*cookie",
     login=r"[请請]先?登[录錄入]|登[录錄入][后後].{0,6}(查看|[继繼][续續]|[阅閱][读讀]|[访訪][问問])",
-    needs_scripts=r"([请請]|需要).{0,8}(启用|啟用|开启|開啟).{0,8}javascript|^(正在)?加[载載]中?\W*$",
+    needs_scripts=r"([请請]|需要).{0,8}(启用|啟用|开启|開啟).{0,8}javascript",
     gone=(
-        r"[页頁]面(不存在|未找到|找不到|走[丢丟]了|已(被)?[删刪]除)"
-        r"|找不到.{0,8}([页頁]面|[网網][页頁])|(内容|內容|文章)(不存在|已被.{0,4}[删刪]除)"
+        r"[页頁]面(不存在|(未|[没沒]有?)找到|找不到|走[丢丟]了|已(被)?[删刪]除)"
+        r"|(找不到|未找到).{0,8}([页頁]面|[网網][页頁])|(内容|內容|文章)(不存在|已被.{0,4}[删刪]除)"
     ),
     no_text=r"([关關][闭閉]|停用|禁用|[检檢][测測]到).{0,12}([广廣]告.{0,2}([拦攔]截|屏蔽|封[锁鎖])|ad.?block)",
     addresses=r"[您你请請]|我[们們]",
@@ -111,10 +117,7 @@ GERMAN = Language(
         r"|(müssen( sie)?|musst( du)?) ((sich|dich)( \w+)? (anmelden|einloggen)|(angemeldet|eingeloggt) sein)"
         r"|^(passwort|kennwort) vergessen\W*$|^anmeldung erforderlich|nur für (abonnenten|angemeldete)"
     ),
-    needs_scripts=(
-        r"aktivieren? (sie )?(bitte )?javascript|javascript (ist deaktiviert|aktivieren\W*$)"
-        r"|^(wird ge)?laden ?(…|\.\.\.)"
-    ),
+    needs_scripts=r"aktivieren? (sie )?(bitte )?javascript|javascript (ist deaktiviert|aktivieren\W*$)",
     gone=(
         rf"^fehler 404{_END}"
         rf"|{_START}(aber )?(die(se)? (\w+ ){{0,3}})?seite(, die .{{0,30}},)? ((wurde|konnte|kann|ist) (\w+ )?)?"
@@ -141,7 +144,7 @@ FRENCH = Language(
         r"|vous devez (être (connecté|identifié)|vous (connecter|identifier))|^mot de passe (oublié|perdu)\W*$"
         r"|^connexion requise|réservée? aux abonnés"
     ),
-    needs_scripts=r"(veuillez activer|devez activer|activez) (le )?javascript|javascript est désactivé|^chargement\W*$",
+    needs_scripts=r"(veuillez activer|devez activer|activez) (le )?javascript|javascript est désactivé",
     gone=(
         rf"^erreur 404{_END}|{_START}(mais )?((la|cette) )?page( demandée| recherchée| que vous .{{0,20}})? "
         rf"((est )?introuvable{_END}|non trouvée{_END}|n'existe (pas|plus)|n'a pas (pu être|été) trouvée)"
@@ -166,7 +169,7 @@ SPANISH = Language(
         r"|(debes?|necesitas?|tienes? que) iniciar sesión|^¿(has? )?olvid\w+ ([st]u|la) contraseña\?$"
         r"|(solo|exclusivo) para suscriptores"
     ),
-    needs_scripts=r"(activ[ae]|habilit[ae]|(debes?|necesitas?) (activar|habilitar)) javascript|^cargando\W*$",
+    needs_scripts=r"(activ[ae]|habilit[ae]|(debes?|necesitas?) (activar|habilitar)) javascript",
     gone=(
         rf"{_START}(pero )?(((la|esta) )?página( solicitada| que .{{0,20}})? (no encontrada{_END}|(ya )?no existe"
         r"|no (se |se ha |ha sido |fue |se pudo |pudo ser )?enc[ou]e?ntr\w+\W*$|(ya )?no está disponible)"
@@ -189,7 +192,7 @@ PORTUGUESE = Language(
         r"|por favor,? (faça (o )?login|inicie sessão)|(precisa|deve|tem de) (estar logado|fazer login|iniciar sessão)"
         r"|^esqueceu(-se)? (d?a )?(sua )?(senha|palavra-passe)\?$|exclusivo para assinantes"
     ),
-    needs_scripts=r"(ative|habilite|precisa (ativar|habilitar)) o javascript|^carregando\W*$",
+    needs_scripts=r"(ative|habilite|precisa (ativar|habilitar)) o javascript",
     gone=(
         rf"^erro 404{_END}|({_START}|mas )((a|esta) )?página( \w+[ai]da| que .{{0,25}})? "
         rf"não (((foi|pôde ser|pode ser) )?encontrada{_END}|existe|está (mais )?disponível)"
@@ -210,7 +213,7 @@ ITALIAN = Language(
         r"(accedi|effettua (l'accesso|il login)|abbonati) (o \w+ )?per|devi (accedere|effettuare (l'accesso|il login))"
         r"|^(password dimenticata|hai dimenticato la password)\?$"
     ),
-    needs_scripts=r"(abilita|attiva|devi (abilitare|attivare)) javascript|^caricamento( in corso)?\W*$",
+    needs_scripts=r"(abilita|attiva|devi (abilitare|attivare)) javascript",
     gone=(
         rf"^errore 404{_END}|{_START}(ma )?((la|questa) )?pagina( richiesta| che .{{0,20}})? "
         rf"non ((è stata )?trovata{_END}|esiste|è (più )?disponibile)"
@@ -245,7 +248,7 @@ POLISH = Language(
         r"zaloguj się,? (aby|żeby|by)|musisz (się zalogować|być zalogowan)"
         r"|^(nie pamiętasz|zapomniałeś) (swojego )?hasła\?$"
     ),
-    needs_scripts=r"włącz (obsługę )?javascript|^(wczytywanie|ładowanie)\W*$",
+    needs_scripts=r"włącz (obsługę )?javascript",
     gone=(
         rf"^błąd 404{_END}|{_START}(ale )?((\w+ )?strona(, której szukasz,)? nie (istnieje|(została )?(od|z)naleziona)"
         rf"|nie (znaleziono|można (od|z)naleźć) (\w+ )?strony){_END}"
@@ -264,7 +267,7 @@ TURKISH = Language(
         r"(için|lütfen) (\w+ )?(giriş yap|oturum aç)(ın|ınız|malısınız)\b"
         r"|^(şifre|parola)\w+ (m[iı] )?unuttu"
     ),
-    needs_scripts=r"javascript'i etkinleştirin|^yükleniyor\W*$",
+    needs_scripts=r"javascript'i etkinleştirin",
     gone=rf"(^hata 404|sayfa (bulunamadı|mevcut değil)){_END}",
     addresses=r"lütfen|[ıiuü][nm][ıiuü]z([ıiuü]n?|d[ae]n?)?\b",
     subjects=r"çerez|gizlilik|tarayıcı|güvenli|hesa[pb]|şifre|ana ?sayfa",
@@ -286,10 +289,7 @@ RUSSIAN_AND_UKRAINIAN = Language(
         r"|(необходимо|нужно) (войти в (сист|акк)|авторизоваться)"
         r"|^(забыли|забули) пароль\?$|^требуется (авторизация|вход)|только (для )?подписчик"
     ),
-    needs_scripts=(
-        r"(включите|увімкніть) (поддержку )?javascript|javascript отключ[её]н"
-        r"|^(загрузка|завантаження)(…|\.\.\.)"
-    ),
+    needs_scripts=r"(включите|увімкніть) (поддержку )?javascript|javascript отключ[её]н",
     gone=(
         rf"^(ошибка|помилка) 404{_END}"
         rf"|{_START}(но )?((\w+[ая] )?(вами )?страница(, которую .{{0,20}},)? не (найдена|существует)"
@@ -314,7 +314,7 @@ JAPANESE = Language(
         r"(ログイン|サインイン|会員登録)(してください|して下さい|が必要です|する必要があります)\W*$"
         r"|^パスワードを(お忘れ(の方|の場合|ですか)|忘れ(た方|た場合|ましたか))(はこちら)?\W*$|会員限定です"
     ),
-    needs_scripts=r"javascript ?(を有効にして(ください|下さい)|が無効(です|になっています))\W*$|^読み込み中\W*$",
+    needs_scripts=r"javascript ?(を有効にして(ください|下さい)|が無効(です|になっています))\W*$",
     gone=rf"(^404 ?エラー|ページ[がは].{{0,20}}(見つかり|存在し|見つけることができ)ません(でした)?){_END}",
     addresses=r"ください|下さい|お客様|あなた|当サイト|お探し|可能性があります",
     subjects=r"クッキー|プライバシー|ブラウザ|セキュリティ|アクセス|アカウント|パスワード|トップページ|削除|url",
@@ -332,10 +332,7 @@ KOREAN = Language(
         r"| 후 이용.{0,12})\W*$"
         r"|^비밀번호(를 잊\w+나요| 찾기)\W*$"
     ),
-    needs_scripts=(
-        r"(javascript|자바스크립트)를 (활성화|사용하도록 설정)(하세요|해 ?주세요|해야)"
-        r"|^(로딩|불러오는) ?중\W*$"
-    ),
+    needs_scripts=r"(javascript|자바스크립트)를 (활성화|사용하도록 설정)(하세요|해 ?주세요|해야)",
     gone=(
         r"(^(에러|오류) 404|^404 (에러|오류)|페이지를 찾을 수가? 없(습니다|음)|페이지[가는] 존재하지 않습니다"
         rf"|존재하지 않는 페이지입니다){_END}"

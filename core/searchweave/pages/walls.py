@@ -7,12 +7,14 @@ import re
 from functools import cache
 
 from searchweave.contract.errors import Obstacle
-from searchweave.pages.wall_phrases import LANGUAGES
+from searchweave.pages.wall_phrases import LANGUAGES, PLACEHOLDER
 
 SAMPLE_CHARS = 20_000
 # Sizes are as `_size` gives them, without menus and link targets.
 LONGEST_WALL = 2500
 LONGEST_NOTICE_SENTENCE = 260
+# A longer page that says "Loading…" is waiting for only one of its parts.
+LONGEST_SHELL = 300
 # A page is real if it has this much other prose for each notice in it.
 PROSE_PER_NOTICE = 160
 
@@ -48,6 +50,8 @@ def detect_wall(content: str, title: str = "") -> Obstacle | None:
     if _size("".join(sentences)) > LONGEST_WALL:
         return None
     found = [notice for notice in map(_notice, [title.lower(), *sentences]) if notice]
+    if _size(" ".join(text.split())) <= LONGEST_SHELL and any(re.fullmatch(PLACEHOLDER, each) for each in sentences):
+        found.append("needs_scripts")
     if not found:
         return "no_text" if _is_only_title(text, title.lower()) else None
     # Short lines without a full stop are menus and buttons, which walls have too.
@@ -62,9 +66,8 @@ def detect_wall(content: str, title: str = "") -> Obstacle | None:
 
 def _size(text: str) -> int:
     """About as many letters as English would take: three for a Chinese character, two for kana and Hangul."""
-    return (
-        len(text) + 2 * len(re.findall("[\u3400-\u9fff]", text)) + len(re.findall("[\u3000-\u30ff\uac00-\ud7a3]", text))
-    )
+    characters, syllables = re.findall("[\u3400-\u9fff]", text), re.findall("[\u3000-\u30ff\uac00-\ud7a3]", text)
+    return len(text) + 2 * len(characters) + len(syllables)
 
 
 def _is_small_print(sentence: str) -> bool:
