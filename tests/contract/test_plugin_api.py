@@ -19,10 +19,10 @@ GUIDE = (ROOT / "docs/plugins.md").read_text(encoding="utf-8")
 
 # A star marks a field that is required.
 FIELDS = {
-    "DownloadRequest": "url* private_hosts parse from_page",
+    "DownloadRequest": "url* private_hosts domain_lists parse from_page",
     "DownloadResponse": "status* retry_after location content_type body page error obstacle no_store",
     "Estimate": "cost_usd timeout_s slow",
-    "FetchRequest": "url* fresh private_hosts earlier_failures",
+    "FetchRequest": "url* fresh private_hosts earlier_failures domain_lists",
     "FetchResponse": "url anchors links headings full content title notes cost_usd obstacle no_store backoff_s",
     "Filters": "include_domains exclude_domains start end",
     "FullText": "text* outside left_out_chars anchors headings",
@@ -44,7 +44,7 @@ HOOKS = {
 }
 CHOICES = {
     Kind: "auth quota rate_limit timeout network server bad_reply rejected unreadable internal skipped",
-    Obstacle: "needs_scripts bot_check login consent gone garbled no_text",
+    Obstacle: "needs_scripts bot_check login consent gone garbled no_text barred",
     Preference: "language country topic",
     Topic: "news papers code",
 }
