@@ -101,6 +101,79 @@ def test_a_manual_keeps_each_signature_with_its_description():
     assert len(page.anchors) == page.content.count("See above.") == 300
 
 
+def in_main(markup, head=""):
+    return read_html(f"<head><title>Harbour</title>{head}</head><body><main>{markup}</main>", URL)
+
+
+@pytest.mark.parametrize("head", ["", ARTICLE, NEWS])
+@pytest.mark.parametrize(
+    ("around", "words"),
+    [
+        (
+            "<article><header><h1>Channel to close</h1><p>The ferry will run from the north pier for six weeks.</p>"
+            "<p>By Ann Rowe, <time>4 March 2019</time></p></header><section>@</section></article>",
+            ["Channel to close", "north pier", "4 March 2019"],
+        ),
+        (
+            "<div><h1>Grant</h1><dl><dt>Closes<dd>30 June</dl></div><div><article>@</article></div>",
+            ["Grant", "30 June"],
+        ),
+        ("<div><h1>Grant</h1><ul><li>Loan<li>30 June</ul></div><div><article>@</article></div>", ["Loan", "30 June"]),
+        (
+            "<div><h1>Grant</h1><table><tr><td>Closes<td>30 June</table></div><article>@</article>",
+            ["| Closes | 30 June"],
+        ),
+        ("<article>@<figure><img src=a><figcaption>The old lock</figcaption></figure>@</article>", ["The old lock"]),
+        ("<article>@</article><div class=correction>We said May. It is June.</div>", ["It is June."]),
+        ("<article>@<p>In 1911<sup><a href=#n>1</a></sup></article><aside id=n hidden>Or so.</aside>", ["Or so."]),
+    ],
+    ids=["summary", "terms", "list", "table", "caption", "correction", "footnote"],
+)
+@pytest.mark.parametrize("count", [8, 40])
+def test_what_an_author_put_around_the_text_is_content(head, around, words, count):
+    content = in_main(around.replace("@", paragraphs(count)), head).content
+    assert [each for each in words if each not in content] == []
+
+
+REPLIES = {
+    "tom": "The lock is shut until May, so go round by the outer channel.",
+    "eva": "That is wrong: I went through it yesterday, and the keeper was there.",
+    "kit": "Weekends only.",
+}
+
+
+@pytest.mark.parametrize("head", ["", ARTICLE])
+@pytest.mark.parametrize("count", [3, 40, 80])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "<div class=comment><div class=header><a href=/{0}>{0}</a> 4 May</div><div class=body>{1}</div></div>",
+        "<article class=message><div class=message-user><a href=/{0}>{0}</a></div><div class=message-main>"
+        "<header><time>4 May</time></header><div class=message-body>{1}</div></div></article>",
+    ],
+    ids=["comments", "messages"],
+)
+def test_each_post_of_a_thread_follows_its_speaker(head, count, template):
+    posts = {"ann": paragraphs(count)} | {name: f"<p>{text}</p>" for name, text in REPLIES.items()}
+    content = in_main("<h1>The lock</h1>" + "".join(template.format(*each) for each in posts.items()), head).content
+    places = [content.find(text) for name, reply in REPLIES.items() for text in (f"[{name}]", reply)]
+    assert 0 < content.find("[ann]") < places[0] and places == sorted(places)
+
+
+def test_a_manual_keeps_all_of_every_entry():
+    entries = "".join(
+        f"<li><section id=grind{number}><h3>grind{number}</h3><div class=block>{PROSE['en'].format(number)}</div>"
+        "<dl class=notes><dt>Throws:<dd><a href=/jam>JamException</a></dl></section>"
+        for number in range(40)
+    )
+    members = "<tr><td>void<td><a href=#grind1>cross</a> ()" * 30
+    content = in_main(
+        f"<h1>Mill</h1><div class=block>{paragraphs(30)}</div>"
+        f"<table><tr><td colspan=2><h2>Members</h2>{members}</table><ul>{entries}</ul>"
+    ).content
+    assert [content.count(each) for each in ("\n### grind", "JamException", "void cross ()")] == [40, 40, 30]
+
+
 @pytest.mark.parametrize(("row", "score"), [((1, 0), 0.0474), ((2, 5), 0.5), ((2, 6), 0.7311), ((4, 6), 0.9933)])
 def test_the_scorer_adds_one_leaf_of_each_tree(row, score):
     trees = [[0, 1, -2.0, [1, 5, 1.0, 2.0]], [0, 3, -1.0, 3.0]]

@@ -39,6 +39,10 @@ class Box:
     def prose(self) -> int:
         return self.size - self.link_size
 
+    def says(self, least: int) -> bool:
+        """Whether it has this much text of its own, apart from links and the labels of pictures."""
+        return self.own_size - self.own_link_size - self.own_alt_size >= least
+
 
 def boxes_of(page: Element) -> list[Box]:
     """Every box that holds any text, in document order. The first is the page itself."""

@@ -8,38 +8,17 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import cache
 from itertools import accumulate
-from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from searchweave_direct.parsers.html.boxes import Box
+from searchweave_direct.parsers.html.declared import Declared
 from searchweave_direct.parsers.html.layout import Layout, with_ancestors
-from searchweave_direct.parsers.html.tree import HEADINGS, Element
+from searchweave_direct.parsers.html.tree import HEADINGS
 
 Row = tuple[float, ...]
 
 # A block with this much text outside links is a paragraph of prose.
 PARAGRAPH_BYTES = 100
 
-_DECLARED_TYPES = [
-    re.compile(rf'({types})("|$)', re.MULTILINE)
-    for types in (
-        "^article|Article|BlogPosting",
-        "NewsArticle",
-        "^product|Product",
-        "DiscussionForumPosting|QAPage",
-        "ItemList|CollectionPage",
-    )
-]
-_PATHS = [
-    re.compile(rf"\b({words})\b")
-    for words in (
-        r"blogs?|news|articles?|posts?|20\d\d",
-        "products?|p|dp|itm|item",
-        "forums?|threads?|t|topic|questions|community|discussions?",
-        "collections?|category|categories|c|tags?|shop",
-        "docs?|documentation|reference|manual|api|wiki",
-    )
-]
 _TAG_GROUPS = (("p",), ("li",), ("div", "section"), ("tr",), ("pre",), ("dt", "dd"), ("figcaption", "figure"))
 _PUNCTUATION = re.compile(r"[.,;!?](?: |$)|[。，、；！？]")
 _DIGIT = re.compile(r"\d")
@@ -69,22 +48,6 @@ FEATURES = (
     "worst_word_above", "best_word_above", "worst_mean_word_above", "fading_words_above", "depth",
     "own_worst_word", "own_best_word", "own_mean_word", "parent_mean_word", "inline_mean_word",
 )  # fmt: skip
-
-
-class Declared(NamedTuple):
-    """What a page's metadata and address say that it is."""
-
-    article: bool
-    news: bool
-    hints: Row
-
-
-def declared_by(page: Element, url: str) -> Declared:
-    paths = "//meta[@property='og:type']/@content | //@itemtype | //script[@type='application/ld+json']/text()"
-    types, address = "\n".join(page.xpath(paths)), urlsplit(url)
-    article, news, *others = (bool(pattern.search(types)) for pattern in _DECLARED_TYPES)
-    places = (bool(pattern.search(f"{address.netloc.partition('.')[0]} {address.path}")) for pattern in _PATHS)
-    return Declared(article, news, (*others, *places, len([step for step in address.path.split("/") if step])))
 
 
 def shape_rows(layout: Layout, declared: Declared) -> list[Row]:

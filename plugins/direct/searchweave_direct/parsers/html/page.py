@@ -6,10 +6,9 @@ from searchweave_direct.parsers import Document, UnreadableError
 from searchweave_direct.parsers.html.assembly import assemble
 from searchweave_direct.parsers.html.boxes import boxes_of
 from searchweave_direct.parsers.html.code import plain_code
-from searchweave_direct.parsers.html.content import choose, left_out_chars, prune
-from searchweave_direct.parsers.html.dates import published
+from searchweave_direct.parsers.html.content import choose, prune
+from searchweave_direct.parsers.html.declared import declared_by
 from searchweave_direct.parsers.html.elements import label_icon_cells, show
-from searchweave_direct.parsers.html.features import declared_by
 from searchweave_direct.parsers.html.formulas import may_hold_formulas, plain_formulas
 from searchweave_direct.parsers.html.hidden import drop_unseen
 from searchweave_direct.parsers.html.layout import Layout
@@ -31,12 +30,10 @@ class Page:
         self.tree = tree = parse(text)
         assemble(tree)
         base = absolute(tree.xpath("string(//base/@href)"), url) or url
-        self.title = _title(tree)
         self.refresh = _refresh(tree, base)
         self.alternate = _alternate(tree, base)
         self.scripts = scripts_of(tree, len(text))
         self.declared = declared_by(tree, url)
-        self.published = published(tree) if self.declared.article else ""
         if may_hold_formulas(text):
             plain_formulas(tree)
         self.links = resolve_links(tree, base, url)
@@ -51,24 +48,24 @@ class Page:
 
 def read_html(text: str, url: str, scorer: Scorer | None = None) -> Document:
     page = Page(text, url)
-    kept = choose(page.layout, page.declared, scorer or fitted_scorer())
+    kept, left_out_chars = choose(page.layout, page.declared, scorer or fitted_scorer())
     chosen = set(kept)
     is_outside = {block.element: block not in chosen for block in page.layout.blocks}
     is_outside |= dict.fromkeys(page.tree.iter(CONTROL), True)
-    date_line = f"Published {page.published}" if page.published and kept else ""
+    date_line = f"Published {page.declared.published}" if page.declared.published and kept else ""
     content = full = to_markdown(page.tree, is_outside, date_line)
     if full.outside:
         prune(page.layout.boxes, kept)
         content = to_markdown(page.tree, first_line=date_line)
     leads_elsewhere = page.refresh and page.refresh.partition("#")[0] != url.partition("#")[0]
     if leads_elsewhere and sum(block.own_size for block in kept) < SHORT_BYTES:
-        return Document(content.text, page.title, redirect=page.refresh)
+        return Document(content.text, page.declared.title, redirect=page.refresh)
     needs_scripts = is_shell(page.scripts, kept)
     if not (full.text or needs_scripts or page.alternate):
         raise UnreadableError("it has no text")
     return Document(
         content.text,
-        page.title,
+        page.declared.title,
         anchors=content.anchors,
         links=page.links,
         needs_scripts=needs_scripts,
@@ -76,18 +73,13 @@ def read_html(text: str, url: str, scorer: Scorer | None = None) -> Document:
         full_text=full.text if full.outside else "",
         full_anchors=full.anchors if full.outside else None,
         outside=full.outside,
-        left_out_chars=left_out_chars(page.layout, kept),
+        left_out_chars=left_out_chars,
     )
 
 
 def fragment_to_markdown(text: str, url: str) -> str:
     """All of a piece of HTML, such as a feed's entry."""
     return to_markdown(Page(text, url).tree).text
-
-
-def _title(page: Element) -> str:
-    paths = ("//title[not(ancestor::svg)]", "//meta[@property='og:title']/@content", "//h1")
-    return next(filter(None, (" ".join(page.xpath(f"string({path})").split()) for path in paths)), "")
 
 
 def _refresh(page: Element, base: str) -> str:

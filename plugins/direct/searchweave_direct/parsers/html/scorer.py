@@ -11,7 +11,8 @@ from operator import and_, getitem, or_
 from struct import unpack
 from typing import Any
 
-from searchweave_direct.parsers.html.features import FEATURES, Declared, Row, name_rows, shape_rows
+from searchweave_direct.parsers.html.declared import Declared
+from searchweave_direct.parsers.html.features import FEATURES, Row, name_rows, shape_rows
 from searchweave_direct.parsers.html.layout import Layout
 
 # A leaf's value, or `[feature, threshold, at_most, above]`, where `feature` is an index into the weights' names.
