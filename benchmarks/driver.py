@@ -90,6 +90,14 @@ def new_user(variables):
 
 @asynccontextmanager
 async def launched(command, variables):
+    """Yields a client once the server has loaded. searchweave lists its tools before that, but answers no ping."""
+    async with opened(command, variables) as client:
+        await client.request("ping", {})
+        yield client
+
+
+@asynccontextmanager
+async def opened(command, variables):
     """Yields a client once the tools are listed. Its `launch_s` is how long that took."""
     with new_user(variables) as environment, tempfile.TemporaryFile() as log:
         started, pipe = time.perf_counter(), asyncio.subprocess.PIPE
