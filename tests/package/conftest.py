@@ -45,13 +45,21 @@ class Wheels:
         self._uv("pip", "install", "--python", python, "--constraints", self._constraints, *arguments)
         return python
 
+    def resolve(self, requirements, platform, *options):
+        """The pinned requirements that an install on another platform would choose."""
+        target = ["--python-version=3.13", f"--python-platform={platform}", "--constraints", self._constraints]
+        return self._uv("pip", "compile", "-", "--no-header", "--no-annotate", *target, *options, stdin=requirements)
+
     def uvx(self, *options):
         """The command and the environment that run searchweave through uvx."""
         return ["uvx", "--constraints", self._constraints, *options, "searchweave"], {**os.environ, **FOR_UV}
 
-    def _uv(self, *arguments):
-        done = subprocess.run(["uv", *arguments], env=FOR_UV, cwd=self._folder, capture_output=True, text=True)
+    def _uv(self, *arguments, stdin=""):
+        done = subprocess.run(
+            ["uv", *arguments], input=stdin, env=FOR_UV, cwd=self._folder, capture_output=True, text=True
+        )
         assert done.returncode == 0, done.stderr
+        return done.stdout
 
 
 def _metadata(wheel):

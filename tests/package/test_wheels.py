@@ -17,6 +17,7 @@ pytestmark = pytest.mark.package
 ROOT = Path(__file__).parents[2]
 PROVIDERS = sorted(project.parent.name for project in ROOT.glob("plugins/*/pyproject.toml"))
 IN_ALL = [name for name in PROVIDERS if name != "browser"]
+TEST_TOOLS = ["pytest>=9,<10", "pytest-asyncio>=1.2,<2", "hypothesis>=6.140,<7"]
 IMPORT_EVERY_MODULE = """
 import importlib, pkgutil, sys
 for package in map(importlib.import_module, sys.argv[1:]):
@@ -86,7 +87,7 @@ def test_one_extra_serves_a_search_through_uvx_and_brings_no_other_provider(whee
 def test_everything_works_at_both_ends_of_the_allowed_versions(wheels, exa, deepseek, resolution):
     # To uv, a dependency is direct only when it is named here.
     named = wheels.others if resolution == "lowest-direct" else []
-    python = wheels.install("--resolution", resolution, "searchweave[all]", *named)
+    python = wheels.install("--resolution", resolution, "searchweave[all]", *named, *TEST_TOOLS)
     program = [python, "-m", "searchweave"]
     html = f"<title>Tides</title><article><p>{page_text('the harbour')}</p></article>"
 
@@ -105,6 +106,7 @@ def test_everything_works_at_both_ends_of_the_allowed_versions(wheels, exa, deep
     assert "from exa + deepseek" in output(*program, "search", "neaps")
     assert "search" in output(*program, "--help")
     assert output(python, "-c", IMPORT_EVERY_MODULE, "searchweave", *(f"searchweave_{name}" for name in IN_ALL)) == ""
+    assert " passed" in output(python, "-m", "pytest", ROOT / "tests/server/test_opening.py", "-k", "equals_the_sdks")
 
 
 def test_the_example_passes_its_own_test_beside_the_core_alone(wheels, tmp_path):
@@ -139,3 +141,11 @@ def test_the_browser_extra_brings_direct_and_loads(wheels):
     python = wheels.install("searchweave[browser]")
     assert output(python, "-c", IMPORT_EVERY_MODULE, "searchweave_browser") == ""
     assert sorted(states(json.loads(output(python, "-m", "searchweave", "status", "--json")))) == ["browser", "direct"]
+
+
+@pytest.mark.parametrize("system", ["manylinux_2_28", "apple-darwin", "pc-windows-msvc"])
+@pytest.mark.parametrize("processor", ["x86_64", "aarch64"])
+def test_no_platform_needs_a_compiler(wheels, processor, system):
+    # Asked for wheels alone at once, uv would fall back to older releases that a user's install does not choose.
+    pins = wheels.resolve("searchweave[all,browser]", f"{processor}-{system}")
+    assert wheels.resolve(pins, f"{processor}-{system}", "--only-binary=:all:") == pins
