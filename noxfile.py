@@ -74,7 +74,7 @@ def clients(session):
 
 @nox.session(default=False)
 def apps(session):
-    """Real clients of the HTTP routes, Schemathesis and DeepSeek Harness's web service. Needs Linux and Node."""
+    """Real clients of the HTTP server, Schemathesis and DeepSeek Harness. Needs Linux, Node and Chromium."""
     session.run("python", "-m", "tests.real_apps", *session.posargs)
 
 

@@ -2,7 +2,7 @@
 
     python -m tests.real_apps [PYTEST ARGUMENTS]
 
-It needs Linux, `unshare`, uv and Node 20 or later. The clients are kept in .nox/apps.
+It needs Linux, `unshare`, uv, Chromium or Chrome, and Node 20 or later. The clients are kept in .nox/apps.
 """
 
 import subprocess
@@ -23,7 +23,10 @@ FROM_PYPI = [
     "schemathesis==4.32.5",
     "tavily-python==0.8.5",
 ]
-FROM_NPM = ["@deepseek-ai/cordis@4.0.1", "@deepseek-ai/dsh-web@0.1.0-rc.8"]
+FROM_NPM = ["@deepseek-ai/cordis@4.0.1", "@deepseek-ai/dsh-web@0.1.0-rc.8", "@tavily/core@0.5.2"]
+# It has a folder of its own, to leave out its peer dependencies: browser drivers and vendors' SDKs.
+LANGCHAIN_JS = ["@langchain/community@1.1.29", "@langchain/core@1.5.1", "--legacy-peer-deps"]
+NPM_INSTALL = ["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix"]
 
 
 def main():
@@ -31,7 +34,8 @@ def main():
     for command in (
         ["uv", "venv", "--quiet", "--allow-existing", "--python", sys.executable, FOLDER],
         ["uv", "pip", "install", "--quiet", "--python", FOLDER, *FROM_PYPI, *ours],
-        ["npm", "install", "--prefix", FOLDER, "--ignore-scripts", "--no-audit", "--no-fund", *FROM_NPM],
+        [*NPM_INSTALL, FOLDER, *FROM_NPM],
+        [*NPM_INSTALL, FOLDER / "langchain", *LANGCHAIN_JS],
     ):
         subprocess.run(command, check=True)
     return pytest_on_loopback(FOLDER / "bin/python", HERE / "checks.py")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -18,11 +19,13 @@ from pydantic_ai.models.test import TestModel as EchoingModel
 from tavily import BadRequestError, InvalidAPIKeyError, TavilyClient
 
 from searchweave.installer import harness
+from standins import Reply, StandIn
 from standins.corpus import page_text
 from standins.processes import HttpServer
 from tests.examples import examples
-from tests.harness import PROGRAM
+from tests.harness import PROGRAM, variables, wait_until
 
+HERE = Path(__file__).parent
 TOKEN = "team-token-5b1e77d0"
 REAL_VALUES = """
 [dictionaries]
@@ -46,6 +49,12 @@ def server(exa, monkeypatch):
         assert TOKEN not in running.log
 
 
+def node(script, *arguments, folder="."):
+    """What a script beside this file prints, run where its packages are installed."""
+    command = ["node", "--input-type=module", "-e", (HERE / script).read_text(), json.dumps(arguments)]
+    return json.loads(subprocess.check_output(command, cwd=Path(sys.prefix, folder)))
+
+
 def test_tavily_python(server, exa):
     tavily = TavilyClient(TOKEN, api_base_url=f"{server}/tavily")
     found = tavily.search(
@@ -60,13 +69,23 @@ def test_tavily_python(server, exa):
         TavilyClient("wrong", api_base_url=f"{server}/tavily").search("tides")
 
 
-def test_firecrawl_py(server):
+def test_tavilys_older_javascript_sdk_gets_its_three_days_only_for_news(server, exa):
+    printed = node("tavily.mjs", f"{server}/tavily", TOKEN)
+    assert [len(printed[name]["results"]) for name in ("found", "older")] == [5, 5]
+    assert ["startPublishedDate" in request.json for request in exa.requests[:3]] == [False, False, True]
+    assert printed["extracted"]["results"][0]["rawContent"] == page_text(FIRST)
+
+
+def test_firecrawl_py(server, exa):
     firecrawl = Firecrawl(api_key=TOKEN, api_url=server)
     found = firecrawl.search("tides", limit=2, sources=["web", "news", "images"])
     assert (found.web[0].url, len(found.web), found.news[0].date, found.images) == (FIRST, 2, "2026-03-05", [])
     (read,) = firecrawl.search("tides", limit=1, scrape_options=ScrapeOptions(formats=["markdown"])).web
     for document in (read, firecrawl.scrape(FIRST, formats=["markdown"], max_age=0, timeout=20_000)):
         assert (document.markdown, document.metadata.source_url) == (page_text(FIRST), FIRST)
+    exa.pages[dead := "https://example.org/dead"] = None
+    assert firecrawl.scrape(dead).metadata.status_code == 404
+    assert sum(request.json.get("urls") == [dead] for request in exa.requests) == 1
     with pytest.raises(UnauthorizedError, match="SEARCHWEAVE_HTTP_TOKEN"):
         Firecrawl(api_key="wrong", api_url=server).scrape(FIRST)
 
@@ -78,12 +97,34 @@ async def test_langchains_searxng_wrapper(server):
         assert (len(results), results[0]["link"], results[0]["engines"]) == (3, FIRST, ["exa"])
 
 
+def test_the_searxng_tool_of_langchain_js(server, exa):
+    results = node("searxng.mjs", f"{server}/searxng/{TOKEN}", folder="langchain")
+    assert (len(results), results[0]["link"], exa.requests[0].json["query"]) == (10, FIRST, "東京 tides")
+
+
+@pytest.mark.parametrize("token", [TOKEN, ""])
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_a_page_in_chromium_can_search_only_from_a_listed_origin(exa, tmp_path, is_listed, token):
+    page = Reply((HERE / "page.html").read_text(), headers={"Content-Type": "text/html"})
+    with StandIn(lambda request: page) as site:
+        listed = site.url if is_listed else "https://chat.example.org"
+        with HttpServer(os.environ | variables({"http_token": token, "http_allowed_hosts": listed})) as running:
+            flags = ["--headless", "--no-sandbox", f"--user-data-dir={tmp_path / 'profile'}"]
+            program = shutil.which("chromium") or "google-chrome"
+            with subprocess.Popen([program, *flags, f"{site.url}/?server={running.url}&token={token}"]) as browser:
+                try:
+                    wait_until(lambda: any(request.path == "/outcome" for request in site.requests))
+                finally:
+                    browser.terminate()
+    (outcome,) = (request.body.decode() for request in site.requests if request.path == "/outcome")
+    assert (FIRST if is_listed else "Failed to fetch") in outcome
+    assert len(exa.requests) == is_listed
+
+
 def test_harnesss_web_service_with_the_installed_rows(exa):
     harness.install(PROGRAM, {})
     providers, _, plugins = yaml.safe_load((Path.home() / ".dsh/cordis.patch.yml").read_text())
-    script = Path(__file__).with_name("harness.mjs").read_text()
-    rows = json.dumps([providers["config"], plugins["insert"][0]])
-    printed = json.loads(subprocess.check_output(["node", "--input-type=module", "-e", script, rows], cwd=sys.prefix))
+    printed = node("harness.mjs", providers["config"], plugins["insert"][0])
     assert [len(printed["found"]["sources"]), printed["cancelled"]] == [2, "AbortError"]
     assert printed["page"]["body"] == {"kind": "text", "content": page_text(FIRST)}
     assert exa.requests[0].json["query"] == "--help tide tables"
