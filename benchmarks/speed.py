@@ -26,6 +26,7 @@ from benchmarks.driver import (
     interleaved,
     launched,
     new_user,
+    opened,
     print_table,
 )
 from benchmarks.pressure import paid_and_shown, shared_limit, stall, stopped
@@ -125,11 +126,11 @@ async def burst(providers, rounds):
 
 async def launch(providers, rounds):
     async def listing_ms(command):
-        async with launched(command, providers()) as client:
+        async with opened(command, providers()) as client:
             return client.launch_s * 1000
 
     async def answer_ms(command):
-        async with launched(command, providers()) as client:
+        async with opened(command, providers()) as client:
             return client.launch_s * 1000 + await median_ms(client)
 
     async def beside(other, measure):
