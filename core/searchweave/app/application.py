@@ -5,8 +5,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cached_property
 from importlib import import_module
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from searchweave.app.installation import Installation
 from searchweave.app.status import Status, StoreSnapshot, report
@@ -25,6 +26,10 @@ from searchweave.search.run import Searcher, SearchOutcome
 from searchweave.store.backend import StoreError
 from searchweave.store.ledger import Ledger
 from searchweave.store.store import Store
+
+if TYPE_CHECKING:
+    from searchweave.reading.results import ResultReader
+    from searchweave.reading.site import SiteFetcher
 
 
 class App:
@@ -61,10 +66,13 @@ class App:
         return datetime.fromtimestamp(self._now(), UTC)
 
     async def search(self, search: Search, caller: Caller) -> SearchOutcome:
-        return await self._searcher.run(search, caller, self.now())
+        found = await self._searcher.run(search, caller, self.now())
+        if search.read:
+            await self._result_reader.run(found, caller)
+        return found
 
     async def fetch(self, fetch: Fetch, caller: Caller) -> FetchOutcome:
-        return await self._fetcher.run(fetch, caller)
+        return await (self._site_fetcher if fetch.site else self._fetcher).run(fetch, caller)
 
     def warm_up(self) -> None:
         """Do now what the first call would wait for: imports, TLS roots and validators. It sends nothing."""
@@ -84,3 +92,15 @@ class App:
                     lambda backend: StoreSnapshot.read(backend, self.installation, self._now())
                 )
         return report(self.installation, snapshot, self.store.trouble)
+
+    @cached_property
+    def _result_reader(self) -> "ResultReader":
+        from searchweave.reading.results import ResultReader
+
+        return ResultReader(self.installation.registry, self.dispatcher, self._privacy, self._fetcher)
+
+    @cached_property
+    def _site_fetcher(self) -> "SiteFetcher":
+        from searchweave.reading.site import SiteFetcher
+
+        return SiteFetcher(self.installation.registry, self.dispatcher, self._privacy, self._fetcher)

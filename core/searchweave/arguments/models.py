@@ -76,13 +76,14 @@ class SearchArguments(Arguments):
     query: Annotated[Words, _VERBATIM] = Field(
         "", description="What to find. site:, -site:, after: and before: filter."
     )
-    queries: Annotated[list[Words], _VERBATIM] = Field([], description="More queries to run at once, up to 5 in all.")
+    queries: Annotated[list[Words], _VERBATIM] = Field([], description="More at once, up to 5 in all.")
     provider: str = Field("", description="all, first or cheapest (one at a time), or a list.")
     count: int = Field(8, description="Results per query, 1-100.")
-    snippet_chars: int | None = Field(None, description="Longer snippets: characters for each.")
-    need_content: bool = Field(False, description="Add each result's page text. Slower.")
-    max_chars: int = Field(4000, description="Characters of page text per result.")
-    include_domains: list[str] = Field([], description="Only these hosts or host/path prefixes.")
+    snippet_chars: int | None = Field(None, description="Length of each snippet.")
+    read: bool = Field(False, description="Add top pages' passages, for details that snippets lack.")
+    need_content: bool = Field(False, description="Add each result's page text.")
+    max_chars: int = Field(4000, description="Page text per result; with read, in all.")
+    include_domains: list[str] = Field([], description="Only these hosts or host/paths.")
     exclude_domains: list[str] = Field([], description="Never these.")
     start_published_date: date | None = Field(None, description="First day: YYYY[-MM[-DD]], or 24h, 7d, 3m, 1y ago.")
     end_published_date: date | None = Field(None, description="Last day, likewise.")
@@ -131,24 +132,23 @@ class SearchArguments(Arguments):
             end=self.end_published_date,
         )
         shaping = self.count, self.need_content, self.fresh, self.locale, self.topic
-        return Search(self.queries, names_in(self.provider), filters, *shaping, options)
+        return Search(self.queries, names_in(self.provider), filters, *shaping, options, self.read, self.max_chars)
 
 
 class FetchArguments(Arguments):
     other_names = {"max_length": "max_chars", "maxCharacters": "max_chars", "prompt": "query"}
 
-    url: str = Field("", description="The page. A #fragment (#id, #page=3, #L10) opens it there.")
+    url: str = Field("", description="A #fragment (#id, #page=3, #L10) opens it there.")
     urls: Annotated[list[str], Field(json_schema_extra={"separator": "\n"})] = Field([], description="Up to 50 pages.")
-    cursor: str = Field(
-        "", description="Instead of a URL. Alone it reads on; query, find and view use its whole page. Free."
-    )
-    query: Annotated[Words, _VERBATIM] = Field("", description="Get the best passages, or an API name's definition.")
-    find: Annotated[Words, _VERBATIM] = Field("", description="List each match of this exact text.")
+    cursor: str = Field("", description="Reads on, free. query, find and view use its whole page.")
+    query: Annotated[Words, _VERBATIM] = Field("", description="Best passages, or an API name's definition.")
+    find: Annotated[Words, _VERBATIM] = Field("", description="List matches of this exact text.")
     view: Literal["text", "full", "outline", "links"] = Field(
         "text", description="full adds what surrounds the content. outline lists #fragments."
     )
-    max_chars: int = Field(6000, description="Characters of text per page.")
-    provider: str = Field("", description="One name, instead of each in turn.")
+    site: bool = Field(False, description="Query all pages under url, or list them.")
+    max_chars: int = Field(6000, description="Text per page.")
+    provider: str = Field("", description="One, not each in turn.")
     fresh: bool = Field(False, description="Skip recent copies.")
 
     @model_validator(mode="after")
@@ -170,7 +170,16 @@ class FetchArguments(Arguments):
             raise ValueError(f"{views[0]}: it cannot be given with {views[1]}; use one of them in a call")
         return self
 
+    @model_validator(mode="after")
+    def _suit_a_site(self) -> Self:
+        given = {"cursor": self.cursor, "find": self.find, "view": self.view != "text"}
+        if self.site and (other := next(filter(given.get, given), None)):
+            raise ValueError(f"site: it cannot be given with {other}; use one of them in a call")
+        if self.site and len(self.urls) > 1:
+            raise ValueError(f"site: it takes one URL, and there are {len(self.urls)}")
+        return self
+
     def as_fetch(self, limit: int | None) -> Fetch:
         view, max_chars = View(self.view, self.query, self.find), min(self.max_chars, limit or LONGEST_READ)
         cursor = self.cursor.strip("\"'`")
-        return Fetch(self.urls, cursor, view, max_chars, names_in(self.provider), self.fresh)
+        return Fetch(self.urls, cursor, view, max_chars, names_in(self.provider), self.fresh, self.site)

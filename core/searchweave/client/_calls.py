@@ -30,6 +30,7 @@ def search(
     queries: Sequence[str] = (),
     provider: str | Sequence[str] = "",
     count: int = 8,
+    read: bool = False,
     need_content: bool = False,
     max_chars: int = 4000,
     snippet_chars: int | None = None,
@@ -44,6 +45,7 @@ def search(
 ) -> ToolCall[SearchReply]:
     """Search the web, and get one ranked list of results merged from several providers.
 
+    With `read`, the top results are read for free, and their best passages share `max_chars`.
     `options` are the providers' own arguments, by their names in the `search` tool.
     """
     arguments = dict(locals())
@@ -59,12 +61,16 @@ def fetch(
     query: str = "",
     find: str = "",
     view: Literal["text", "full", "outline", "links"] = "text",
+    site: bool = False,
     max_chars: int | None = None,
     provider: str | Sequence[str] = "",
     fresh: bool = False,
 ) -> ToolCall[FetchReply]:
-    """Read web pages or documents as text. Each comes whole unless `max_chars` is given."""
-    return ToolCall("fetch", locals() | {"max_chars": max_chars or LONGEST_READ})
+    """Read web pages or documents as text. Each comes whole unless `max_chars` is given.
+
+    With `site`, get the best passages for `query` from the pages under `url`, or with no query a list of those pages.
+    """
+    return ToolCall("fetch", locals() | {"max_chars": max_chars or (None if site and query else LONGEST_READ)})
 
 
 def status() -> ToolCall[Status]:

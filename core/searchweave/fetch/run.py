@@ -42,15 +42,21 @@ class Fetch:
     max_chars: int = 6000
     providers: Sequence[str] = ()
     fresh: bool = False
+    site: bool = False
 
 
 @dataclass(frozen=True)
 class FetchOutcome:
-    """`reads` has an item for each URL, and `pages` for each that has text, or for the cursor."""
+    """`reads` has an item for each URL, and `pages` for each that has text, or for the cursor.
+
+    `heading` and `notes` are for a fetch that is more than the reading of its URLs.
+    """
 
     pages: list[Shown]
     reads: list[PageOutcome] = field(default_factory=list)
     providers: list[UsableProvider] = field(default_factory=list)
+    heading: str = ""
+    notes: Sequence[str] = ()
 
 
 class Fetcher:
@@ -77,7 +83,7 @@ class Fetcher:
         self._view_threads.shutdown(wait=False, cancel_futures=True)
 
     async def _read_urls(self, fetch: Fetch, caller: Caller, deadline: float) -> FetchOutcome:
-        urls = self._distinct(fetch.urls)
+        urls = self.distinct(fetch.urls)
         chain = Chain(self._registry, self._dispatcher, self._privacy, caller, fetch.providers, fetch.fresh, deadline)
         fragments: dict[str, list[str]] = {}  # All fragments of a page share one read.
         for address, fragment in (split_fragment(url) for url, fault in urls.items() if not fault):
@@ -99,17 +105,18 @@ class Fetcher:
             # Another fragment of the same page costs nothing.
             by_address[address] = replace(read, outcomes=[replace(each, cost_usd=0) for each in read.outcomes])
             if read.source:
-                showing.append(self._shown(self._page(read, url), fetch.view, fragment, deadline))
+                showing.append(self._shown(self.page(read, url), fetch.view, fragment, deadline))
         return FetchOutcome(await asyncio.gather(*showing), reads, chain.providers)
 
-    def _distinct(self, typed: Sequence[str]) -> dict[str, str]:
+    def distinct(self, typed: Sequence[str]) -> dict[str, str]:
         """Each URL once, with what is wrong with it. A faulty one fails alone, unless there is no other."""
         urls = dict(map(_parsed, typed))
         if all(urls.values()):
             raise UsageError(f"url: '{one_line(self._privacy.masked(typed[0]), 80)}' is {urls[typed[0]]}")
         return urls
 
-    def _page(self, read: PageOutcome, asked_url: str) -> Page:
+    def page(self, read: PageOutcome, asked_url: str) -> Page:
+        """The text that was read, with the notes that hold for all of it."""
         source = read.source
         assert source and source.response
         response = source.response

@@ -70,6 +70,7 @@ class FetchRenderer(Renderer):
     least_page_chars = 200
 
     def __init__(self, fetched: FetchOutcome, notes: list[str]) -> None:
+        self._own_heading = fetched.heading
         self._pages = [PageEntry(number, shown.page) for number, shown in enumerate(fetched.pages, 1)]
         self._unread = [UnreadEntry(read) for read in fetched.reads if not read.source]
         entries = [*self._pages, *self._unread]
@@ -79,10 +80,10 @@ class FetchRenderer(Renderer):
 
     @property
     def failed(self) -> bool:
-        return not self._pages
+        return bool(self._unread) and not self._pages
 
     def text(self, sizes: Sizes) -> list[str]:
-        return [self._heading(), *(entry.text(sizes) for entry in self.entries[: sizes.entries])]
+        return [self._own_heading or self._heading(), *(entry.text(sizes) for entry in self.entries[: sizes.entries])]
 
     def _heading(self) -> str:
         if self.failed:

@@ -53,7 +53,7 @@ def fetch_notes(fetched: FetchOutcome, on_arguments: list[str]) -> list[str]:
     warnings = {page.notes[0] for page, _ in fetched.pages if page.obstacle}
     notes = _numbered(by_page, "page", "pages", mark_shared=len(fetched.reads) > 1, first=warnings)
     outcomes = [outcome for each in fetched.reads for outcome in each.outcomes]
-    return [*notes, *on_arguments, *_keyless_notes(fetched.providers, outcomes)]
+    return [*fetched.notes, *notes, *on_arguments, *_keyless_notes(fetched.providers, outcomes)]
 
 
 def _numbered(

@@ -31,8 +31,7 @@ def definitions(search: Schema, fetch: Schema, registry: Registry) -> list[dict[
         {
             "name": "search",
             "title": "Search the web",
-            "description": "Search the web for current facts or pages to read. Returns one ranked list with snippets. "
-            "If they do not answer, fetch the best URLs.",
+            "description": "Search the web for current facts or pages. If snippets do not answer, fetch the best URLs.",
             "inputSchema": search,
             "outputSchema": _output({"results": "object", **_PAGED}),
             "annotations": _READ_ONLY,
@@ -40,8 +39,7 @@ def definitions(search: Schema, fetch: Schema, registry: Registry) -> list[dict[
         {
             "name": "fetch",
             "title": "Read web pages",
-            "description": "Read pages or documents. Cut text ends with a cursor; to go straight "
-            "to the place, use a #fragment, query or find.",
+            "description": "Read pages or documents. For a long one, use a #fragment, query or find.",
             "inputSchema": fetch,
             "outputSchema": _output({"pages": "object", **_PAGED}),
             "annotations": _READ_ONLY,

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from itertools import takewhile
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
@@ -18,6 +18,8 @@ from searchweave.contract.errors import ExpectedError, UsageError, did_you_mean
 from searchweave.contract.text import one_line
 
 if TYPE_CHECKING:
+    from rich.status import Status
+
     from searchweave.arguments.schema import Parameter
     from searchweave.replies.parts import Reply
 
@@ -151,14 +153,20 @@ def _call(console: Console, tool: str, sent: dict[str, Any], as_json: bool) -> R
     from searchweave.calls.caller import Caller
     from searchweave.tools.toolbox import Toolbox
 
-    async def call() -> Reply:
-        async with App(console.installation) as app:
-            return await Toolbox(app).run(tool, sent, Caller(as_json=as_json, allow_keyless=True, in_shell=True))
+    async def call(spinner: Status | None) -> Reply:
+        async def progress(message: str) -> None:
+            if spinner:
+                spinner.update(f"{doing}: {message}")
 
+        async with App(console.installation) as app:
+            caller = Caller(as_json=as_json, progress=progress, allow_keyless=True, in_shell=True)
+            return await Toolbox(app).run(tool, sent, caller)
+
+    doing = "Searching" if tool == "search" else "Reading"
     console.warn_of_settings()
     try:
-        with console.spinner("Searching" if tool == "search" else "Reading"):
-            return run_async(call())
+        with console.spinner(doing) as spinner:
+            return run_async(call(cast("Status | None", spinner)))
     except UsageError as error:
         raise UsageError(re.sub("|".join(_FLAGS), lambda name: _FLAGS[name[0]], str(error))) from None
 

@@ -105,13 +105,15 @@ def _arguments(asked: _Search, source: _Source) -> Json:
     (start, end), scraping = _dates_in(source.tbs or asked.tbs), asked.scrape_options
     place = source.location or asked.country or asked.location
     topics = {TOPICS.get(category) for category in asked.categories}
+    wants_pages = scraping is not None and scraping.formats != []
     return {
         "query": asked.query,
         "include_domains": asked.include_domains,
         "exclude_domains": asked.exclude_domains,
         "start_published_date": start,
         "end_published_date": end,
-        "need_content": scraping is not None and scraping.formats != [],
+        "need_content": wants_pages,
+        "read": wants_pages,
         "fresh": scraping is not None and scraping.max_age == 0,
         "locale": locale_of(asked.lang, place.rpartition(",")[2]),
         "topic": "news" if source.type == "news" else topics.pop() if len(topics) == 1 else None,

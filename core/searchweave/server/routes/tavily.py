@@ -52,6 +52,7 @@ class _Extract(mapping.Fields):
 
 async def _search(toolbox: Toolbox, fields: Json) -> Json:
     asked, started = _Search.read(fields), time.monotonic()
+    wants_pages = asked.include_raw_content not in (False, "", "false")
     found = await mapping.search(
         toolbox,
         asked.max_results,
@@ -61,7 +62,8 @@ async def _search(toolbox: Toolbox, fields: Json) -> Json:
         exclude_domains=asked.exclude_domains,
         start_published_date=asked.start,
         end_published_date=asked.end_date,
-        need_content=asked.include_raw_content not in (False, "", "false"),
+        need_content=wants_pages,
+        read=wants_pages,
         locale=locale_of(asked.language, asked.country),
         topic="news" if asked.topic == "news" else None,
     )
