@@ -48,7 +48,8 @@ def choose(layout: Layout, declared: Declared, scorer: Scorer) -> Choice:
     left_out = (
         block
         for block in set(layout.blocks) - kept
-        if scores.get(block, 0) >= DOUBTFUL_SCORE or (block not in layout.furniture and block.says(SENTENCE_BYTES))
+        if (scores.get(block, 0) >= DOUBTFUL_SCORE and not _may_be_teaser(block, declared))
+        or (block not in layout.furniture and block.says(SENTENCE_BYTES))
     )
     return Choice([block for block in layout.blocks if block in kept], sum(len(block.text) for block in left_out))
 
@@ -107,9 +108,13 @@ def _proposed(layout: Layout, declared: Declared, scores: dict[Box, float]) -> s
     def least(block: Box) -> float:
         if block in layout.furniture:
             return SURE_SCORE
-        return min(max(usual, TEASER_SCORE) if declared.article and not block.says(1) else usual, best_guess)
+        return min(max(usual, TEASER_SCORE) if _may_be_teaser(block, declared) else usual, best_guess)
 
     return {block for block, score in scores.items() if score >= least(block)}
+
+
+def _may_be_teaser(block: Box, declared: Declared) -> bool:
+    return declared.article and not block.says(1)
 
 
 def _for_small_page(proposed: set[Box], unmarked: set[Box], declared: Declared, scores: dict[Box, float]) -> set[Box]:
