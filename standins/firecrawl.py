@@ -18,12 +18,16 @@ PDF_PAGES = 45
 
 
 class Firecrawl(StandIn):
-    """Accepts `keyless_allowance` requests with no key. `statuses` maps a URL to what its site answers."""
+    """Accepts `keyless_allowance` requests with no key. `statuses` maps a URL to what its site answers.
+
+    An address with `pdf` in it is a PDF. `credits` is the bill.
+    """
 
     def __init__(self, keyless_allowance=1000):
         super().__init__()
         self.keyless_allowance = keyless_allowance
         self.statuses = {}
+        self.credits = 0
 
     @property
     def environment(self):
@@ -51,18 +55,21 @@ class Firecrawl(StandIn):
             | (self._page(page.url, body["scrapeOptions"]) if "scrapeOptions" in body else {})
             for position, page in enumerate(pages_about(range(2, 2 + body.get("limit", 10))), 1)
         ]
-        credits = 2 * math.ceil(len(rows) / 10) + sum("markdown" in row for row in rows)
+        credits = 2 * math.ceil(len(rows) / 10) + sum(_credits(row) for row in rows if "markdown" in row)
+        self.credits += credits
         return Reply({"success": True, "creditsUsed": credits, "data": {"news" if is_news else "web": rows}})
 
     def _scrape(self, body):
         if "url" not in body or body.keys() - SCRAPE_FIELDS - {"url"}:
             return error(400, "Bad Request")
-        return Reply({"success": True, "data": self._page(body["url"], body)})
+        page = self._page(body["url"], body)
+        self.credits += _credits(page)
+        return Reply({"success": True, "data": page})
 
     def _page(self, url, options):
         status = self.statuses.get(url, 200)
         metadata = {"title": "Tide notes", "sourceURL": url, "url": url, "statusCode": status}
-        if url.endswith(".pdf"):
+        if "pdf" in url and status < 400:
             limit = options.get("parsers", [{}])[0].get("maxPages", PDF_PAGES)
             metadata |= {"numPages": min(limit, PDF_PAGES), "totalPages": PDF_PAGES}
         return {"markdown": page_text(url) if status < 400 else "# Sorry", "metadata": metadata}
@@ -70,6 +77,10 @@ class Firecrawl(StandIn):
 
 def error(status, message, **headers):
     return Reply({"success": False, "error": message}, status, headers)
+
+
+def _credits(page):
+    return page["metadata"].get("numPages", 1)
 
 
 def _description(page):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -24,13 +26,20 @@ from searchweave import (
     hookimpl,
 )
 from searchweave_firecrawl.refusals import raise_for_page, raise_for_refusal
+from searchweave_firecrawl.scraping import (
+    SCRAPE_TIMEOUT_S,
+    credits_for,
+    failed_status,
+    pdf_note,
+    scrape_options,
+    unread_pdf,
+)
 
 if TYPE_CHECKING:
     import httpx
 
 MAX_QUERY_CHARS = 500
 MAX_PDF_PAGES = 30  # Each costs a credit.
-SCRAPE_TIMEOUT_S = 20
 SNIPPET_CHARS = 1000
 EARLIEST = date(1970, 1, 1)
 CATEGORY_BY_TOPIC = {"papers": "research", "code": "developer"}
@@ -58,7 +67,7 @@ def provider() -> Provider:
 @hookimpl
 def estimate(request: SearchRequest | FetchRequest, settings: FirecrawlSettings) -> Estimate:
     if isinstance(request, FetchRequest):
-        credits = MAX_PDF_PAGES if urlsplit(request.url).path.lower().endswith(".pdf") else 1
+        credits = _expected_pages(request, settings)
         return Estimate(cost_usd=_cost(credits, settings), timeout_s=SCRAPE_TIMEOUT_S + 5, slow=True)
     credits = 2 * math.ceil(request.count / 10)
     if request.need_content:
@@ -80,7 +89,8 @@ async def search(request: SearchRequest, settings: FirecrawlSettings, http: http
         "country": request.country,
         "sources": source == "news" and [{"type": source}],
         "categories": category and [{"type": category}],
-        "scrapeOptions": request.need_content and _scrape_options(request.fresh),
+        "scrapeOptions": request.need_content
+        and scrape_options(request.fresh, 1 if settings.api_key else MAX_PDF_PAGES),
     }
     reply = await _post(
         "/v2/search", {name: value for name, value in fields.items() if value} | domains, settings, http
@@ -90,7 +100,7 @@ async def search(request: SearchRequest, settings: FirecrawlSettings, http: http
     if body.get("success") is False:
         raise ProviderError("server", "it reported that the search failed")
     rows = body["data"].get(source) or []
-    notes = [note for row in rows if (note := _pdf_note(row))]
+    notes = [note for row in rows if (note := pdf_note(row))]
     if len(request.terms) > MAX_QUERY_CHARS:
         notes.append(f"the query was shortened to its first {MAX_QUERY_CHARS} characters")
     found = SearchResponse.from_rows(rows, _hit, notes=notes, cost_usd=_cost(body.get("creditsUsed"), settings))
@@ -99,27 +109,49 @@ async def search(request: SearchRequest, settings: FirecrawlSettings, http: http
 
 
 @hookimpl
-async def fetch(request: FetchRequest, settings: FirecrawlSettings, http: httpx.AsyncClient) -> FetchResponse:
-    reply = await _post("/v2/scrape", {"url": request.url, **_scrape_options(request.fresh)}, settings, http)
+async def fetch(
+    request: FetchRequest,
+    settings: FirecrawlSettings,
+    http: httpx.AsyncClient,
+    reserve: Callable[[float], Awaitable[bool]],
+) -> FetchResponse:
+    """A PDF at an address that does not say so is read again, further, if the budgets have room for that."""
+    page = await _scrape(request, _expected_pages(request, settings), settings, http)
+    credits, (read, total) = credits_for(page), unread_pdf(page) or (0, 0)
+    if read < (wanted := min(total, MAX_PDF_PAGES)) and await reserve(_cost(wanted, settings) or 0):
+        import httpx
+
+        with suppress(ProviderError, httpx.HTTPStatusError):  # A refusal is free, and the first page is paid for.
+            page = await _scrape(request, wanted, settings, http)
+            credits += credits_for(page)
+    if status := failed_status(page):
+        message, cost_usd = f"the site answered it with HTTP {status}", _cost(credits, settings)
+        raise ProviderError("unreadable", message, obstacle="gone" if status in (404, 410) else None, cost_usd=cost_usd)
+    metadata = page.get("metadata") or {}
+    title = metadata.get("title")
+    return FetchResponse(
+        content=page.get("markdown") or "",
+        title=title[0] if title and isinstance(title, list) else title or "",  # A page may have several title tags.
+        url=metadata.get("url"),
+        notes=[note] if (note := pdf_note(page)) else [],
+        cost_usd=_cost(credits, settings),
+    )
+
+
+def _expected_pages(request: FetchRequest, settings: FirecrawlSettings) -> int:
+    is_free_or_pdf = not settings.api_key or urlsplit(request.url).path.lower().endswith(".pdf")
+    return MAX_PDF_PAGES if is_free_or_pdf else 1
+
+
+async def _scrape(request: FetchRequest, pdf_pages: int, settings: FirecrawlSettings, http: httpx.AsyncClient) -> Any:
+    reply = await _post("/v2/scrape", {"url": request.url, **scrape_options(request.fresh, pdf_pages)}, settings, http)
     if not reply.is_success:
         raise_for_page(reply)
         raise_for_refusal(reply, keyless=not settings.api_key)
     body = reply.json()
     if body.get("success") is False:
         raise ProviderError("unreadable", "it could not load the page")
-    page = body["data"]
-    metadata = page.get("metadata") or {}
-    if status := _failed_status(page):
-        message = f"the site answered it with HTTP {status}"
-        raise ProviderError("unreadable", message, obstacle="gone" if status in (404, 410) else None)
-    title = metadata.get("title")
-    return FetchResponse(
-        content=page.get("markdown") or "",
-        title=title[0] if title and isinstance(title, list) else title or "",  # A page may have several title tags.
-        url=metadata.get("url"),
-        notes=[note] if (note := _pdf_note(page)) else [],
-        cost_usd=_cost(metadata.get("creditsUsed") or metadata.get("numPages") or 1, settings),
-    )
+    return body["data"]
 
 
 async def _post(
@@ -127,16 +159,6 @@ async def _post(
 ) -> httpx.Response:
     headers = {"Authorization": f"Bearer {settings.api_key.get_secret_value()}"} if settings.api_key else {}
     return await http.post(path, json=body, headers=headers)
-
-
-def _scrape_options(fresh: bool) -> dict[str, Any]:
-    options = {
-        "formats": ["markdown"],
-        "timeout": SCRAPE_TIMEOUT_S * 1000,
-        "skipTlsVerification": False,  # Firecrawl skips it unless told not to.
-        "parsers": [{"type": "pdf", "maxPages": MAX_PDF_PAGES}],
-    }
-    return options | ({"maxAge": 0} if fresh else {})
 
 
 def _domains(filters: Filters) -> dict[str, list[str]]:
@@ -162,21 +184,6 @@ def _cost(credits: object, settings: FirecrawlSettings) -> float | None:
     return credits * settings.credit_usd if isinstance(credits, int) and credits >= 0 else None
 
 
-def _failed_status(page: object) -> int | None:
-    """The site's status, if it is an error. Firecrawl returns the error page as a success."""
-    match page:
-        case {"metadata": {"statusCode": int(status)}} if status >= 400:
-            return status
-    return None
-
-
-def _pdf_note(page: object) -> str | None:
-    match page:
-        case {"metadata": {"numPages": int(read), "totalPages": int(total)}} if total > read:
-            return f"it read only the first {read} pages of a PDF of {total}, since each costs a credit"
-    return None
-
-
 def _without_links(markdown: str) -> str:
     """Images go first, since one is often the text of a link."""
     return re.sub(LINK, r"\1", re.sub(f"!{LINK}", r"\1", markdown))
@@ -191,7 +198,7 @@ def _hit(row: Any) -> Hit:
         title=row.get("title"),
         snippet=re.sub(r"\s\S{0,30}$", "", text[:SNIPPET_CHARS]) + " …" if is_long else text,
         summary=text if is_long else None,
-        content=None if _failed_status(row) else row.get("markdown"),
-        truncated=bool(_pdf_note(row)),
+        content=None if failed_status(row) else row.get("markdown"),
+        truncated=bool(pdf_note(row)),
         published=row.get("date"),
     )

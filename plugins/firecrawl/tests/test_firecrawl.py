@@ -1,3 +1,5 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import httpx
@@ -10,6 +12,7 @@ from searchweave.testing import check_plugin
 from searchweave_tavily import provider as tavily
 from standins.corpus import page_text, pages_about
 from standins.firecrawl import KEY, PROMPT, Firecrawl
+from tests.harness import cli
 
 URL = "https://firecrawl.test"
 PAGE = "https://example.org/tides"
@@ -21,9 +24,12 @@ async def search(url=URL, key=KEY, query="tides", **fields):
         return await firecrawl.search(SearchRequest(query=query, **fields), settings(key), http)
 
 
-async def fetch(url=URL, key=KEY, page=PAGE, **fields):
+async def fetch(url=URL, key=KEY, page=PAGE, room_usd=1, **fields):
+    async def reserve(usd):
+        return usd <= room_usd
+
     async with httpx.AsyncClient(base_url=url) as http:
-        return await firecrawl.fetch(FetchRequest(url=page, **fields), settings(key), http)
+        return await firecrawl.fetch(FetchRequest(url=page, **fields), settings(key), http, reserve)
 
 
 def settings(key=KEY, **fields):
@@ -153,12 +159,35 @@ async def test_a_long_pdf_is_cut_with_a_note_and_priced_by_the_page(service):
     assert "first 30 pages of a PDF of 45" in page.notes[0]
 
 
+@pytest.mark.parametrize(("room_usd", "credits", "read"), [(1, 31, "first 30 pages"), (0.05, 1, "first page")])
+async def test_a_pdf_at_any_address_is_read_only_as_far_as_was_reserved(service, room_usd, credits, read):
+    page = await fetch(service.url, page="https://example.org/pdf/2401.1", room_usd=room_usd)
+    assert (page.cost_usd, service.credits) == (credits * CREDIT, credits)
+    assert f"{read} of a PDF of 45" in page.notes[0]
+
+
+def test_dead_pages_and_pdfs_from_several_processes_stay_within_the_budget_and_on_record(service):
+    kinds = ("gone/{}", "pdf/2401.{}", "page/{}", "paper{}.pdf")
+    batches = [[f"https://example.org/{kinds[n % 4].format(n)}" for n in range(at, at + 16)] for at in (0, 16, 32)]
+    service.statuses = {url: 404 for batch in batches for url in batch if "gone" in url}
+    service.delay = 0.05
+    given = {**service.environment, "daily_budget_usd": 0.25}
+    with ThreadPoolExecutor() as pool:
+        replies = list(
+            pool.map(lambda urls: cli("fetch", *urls, "--json", "--provider", "firecrawl", **given), batches)
+        )
+    billed = pytest.approx(service.credits * CREDIT)
+    assert 0.1 < service.credits * CREDIT <= 0.25
+    assert json.loads(cli("usage", "--json").stdout)["spend_usd"] == billed
+    assert sum(json.loads(reply.stdout)["cost_usd"] for reply in replies) == billed
+
+
 @pytest.mark.parametrize(("status", "obstacle"), [(403, None), (404, "gone"), (410, "gone"), (503, None)])
 async def test_the_sites_error_inside_a_success_is_unreadable(service, status, obstacle):
     service.statuses[PAGE] = status
     with pytest.raises(ProviderError, match=f"HTTP {status}") as raised:
         await fetch(service.url)
-    assert (raised.value.kind, raised.value.obstacle) == ("unreadable", obstacle)
+    assert (raised.value.kind, raised.value.obstacle, raised.value.cost_usd) == ("unreadable", obstacle, CREDIT)
 
 
 @pytest.mark.parametrize(
