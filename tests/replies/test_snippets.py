@@ -18,11 +18,9 @@ WALES = "\U0001f3f4\U000e0067\U000e0062\U000e0077\U000e006c\U000e0073\U000e007f"
 @pytest.mark.parametrize(
     ("excerpt", "prose"),
     [
-        ("Tools Actions Read Edit View history The tide turns.", "The tide turns."),
-        ("Skip to main content\n* Home\n* Sign in\n* Subscribe\nThe tide turns.", "The tide turns."),
         ("# Tide tables of the coast\n\nThe **tide** _Turns_.[12][note 3] [...] Then", "The tide Turns. … Then"),
         (
-            '![Map](/m.png) Image 61: [Neap](https://a.test/N_(x) "Neap") and Spring "Spring (tide)") x',
+            '![Map](/m.png) [Neap](https://a.test/N_(x) "Neap") and Spring "Spring (tide)") x',
             "Neap and Spring x",
         ),
         ("| Port | m |\n| --- | --- |\n| Oban | 4 |\n| Wick | 3 |", "Port | m || Oban | 4 || Wick | 3 |"),
@@ -30,7 +28,7 @@ WALES = "\U0001f3f4\U000e0067\U000e0062\U000e0077\U000e006c\U000e0073\U000e007f"
         ("<tr><td>Oban</td><td>4</td></tr> 1\t2 &amp; <b>so</b>", "Oban | 4 | 1 | 2 & so"),
     ],
 )
-def test_markup_and_menus_go_and_cells_stay_apart(excerpt, prose):
+def test_markup_goes_and_cells_stay_apart(excerpt, prose):
     assert as_prose(excerpt, "Tide tables of the coast - Harbour", 400) == prose
 
 
@@ -39,6 +37,7 @@ def test_markup_and_menus_go_and_cells_stay_apart(excerpt, prose):
     [
         "Call f(*args, **kwargs) or __init__, then items[12] and a * b * c.",
         "It returns [1] for one item. Image 12 shows that Docker Image 3.11 does too.",
+        "Now open Menu > Tools > Share and pick one. Pull Image 2: it is small. Read more",
         "Use a <div> here, and `<b>x</b> **y** [1]` there. C# is #1.",
         'It was called (at first "the gate") by all. Read the tools, then edit and share.',
     ],
