@@ -2,18 +2,39 @@
 
 import inspect
 import json
+import os
 import re
 
+import httpx
+
 import searchweave
+import searchweave.client
 import searchweave.testing
+import searchweave_direct
+from searchweave.app.installation import Installation
+from searchweave.config.settings import UNPREFIXED, Settings
+from standins.processes import HttpServer
 from tests.harness import cli, piped
 
-COMMANDS = ("", "serve", "search", "fetch", "status", "doctor", "usage", "install", "keys", "keys set", "cache")
+COMMANDS = (
+    "",
+    "serve",
+    "search",
+    "fetch",
+    "status",
+    "doctor",
+    "usage",
+    "install",
+    "uninstall",
+    "config",
+    "keys",
+    "cache",
+)
 
 
 def surface():
     """Needs the stand-ins of Exa and DeepSeek in the environment."""
-    return {*_tools(), *_reports(), *_commands(), *_exports()}
+    return {*_tools(), *_reports(), *_commands(), *_routes(), *_settings(), *_exports()}
 
 
 def _tools():
@@ -33,7 +54,7 @@ def _tools():
 
 
 def _reports():
-    for command in ("status", "doctor", "usage"):
+    for command in ("status", "usage"):
         yield from _keys(f"{command} --json", json.loads(cli(command, "--json").stdout))
 
 
@@ -55,8 +76,22 @@ def _commands():
             yield " ".join(["command", *command.split(), name])
 
 
+def _routes():
+    with HttpServer(os.environ) as server:
+        not_found = httpx.get(server.url + "/nowhere").json()["error"]["message"]
+    yield from (f"route {path}" for path in re.findall(r"/[\w/.]+", not_found))
+
+
+def _settings():
+    yield from (f"setting SEARCHWEAVE_{field.upper()}" for field in Settings.model_fields)
+    yield from (f"setting {name.upper()}" for name in UNPREFIXED)
+    for each in Installation.load({**os.environ, "SEARCHWEAVE_DISABLE": ""}).registry.installed:
+        fields = each.plugin.declaration.settings.model_fields
+        yield from (f"setting {each.name.upper()}_{field.upper()}" for field in fields)
+
+
 def _exports():
-    for module in (searchweave, searchweave.testing):
+    for module in (searchweave, searchweave.client, searchweave.testing, searchweave_direct):
         for name in module.__all__:
             export = getattr(module, name)
             yield f"export {module.__name__}.{name}"
@@ -68,3 +103,5 @@ def _exports():
             elif inspect.isclass(export) or inspect.isfunction(export):
                 for position, parameter in enumerate(inspect.signature(export).parameters):
                     yield f"parameter {name} {position} {parameter}"
+            if name.endswith("Client"):
+                yield from (f"method {name}.{method}" for method in dir(export) if not method.startswith("_"))

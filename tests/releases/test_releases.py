@@ -4,19 +4,38 @@ import json
 import os
 import shutil
 import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from searchweave.app.installation import Installation
-from searchweave.config.settings import UNPREFIXED, Settings
 from standins.processes import RedisServer
 from tests.harness import NOON, cli, serving
 from tests.releases.surface import surface
 
-RELEASES = sorted(folder for folder in Path(__file__).parent.iterdir() if (folder / "surface.txt").exists())
-pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+HERE = Path(__file__).parent
+# Takes the write lock, does the work of a migration, and dies before it commits.
+KILLED_MIDWAY = """
+import os, pathlib, sqlite3, sys
+from searchweave.store import sqlite_file
+
+def connect(*arguments, real=sqlite3.connect, **keywords):
+    database = real(*arguments, **keywords)
+    database.set_trace_callback(lambda statement: statement == "COMMIT" and os._exit(9))
+    return database
+
+sqlite3.connect = connect
+sqlite_file.connect(pathlib.Path(sys.argv[1]))
+"""
+
+
+@pytest.fixture(params=sorted(path.parent.name for path in HERE.glob("*/store.sql")))
+def release(request):
+    return HERE / request.param
 
 
 def load(path):
@@ -39,20 +58,15 @@ def store(request, release):
 
     with RedisServer() as server, redis.Redis.from_url(server.url) as client:
         for key, (kind, fields) in load(release / "redis.json").items():
-            client.hset(key, mapping=fields) if kind == "hash" else client.zadd(key, fields)
+            if kind == "hash":
+                client.hset(key, mapping=fields)
+            else:
+                (client.zadd if kind == "zset" else client.set)(key, fields)
         yield server.url
 
 
-def test_no_argument_key_flag_or_export_is_lost(exa, deepseek, release):
-    assert set((release / "surface.txt").read_text("utf-8").splitlines()) - surface() == set()
-
-
-def test_no_setting_is_lost(release):
-    installed = Installation.load({**os.environ, "SEARCHWEAVE_DISABLE": ""}).registry.installed
-    models = {each.name: each.plugin.declaration.settings for each in installed}
-    names = {f"SEARCHWEAVE_{field}" for field in Settings.model_fields} | set(UNPREFIXED)
-    names |= {f"{name}_{field}" for name, model in models.items() for field in model.model_fields}
-    assert set((release / "settings.txt").read_text("utf-8").split()) <= {name.upper() for name in names}
+def test_no_name_that_the_last_releases_manual_shows_is_lost(exa, deepseek):
+    assert set((HERE / "surface.txt").read_text("utf-8").splitlines()) - surface() == set()
 
 
 async def test_its_store_keeps_every_cursor_and_cent(exa, release, store):
@@ -68,6 +82,30 @@ async def test_its_store_keeps_every_cursor_and_cent(exa, release, store):
             assert await tools.read_on(cursor, max_chars=500) == text
         assert (await tools.search("within the budget")).urls
         assert "daily budget" in (await tools.search("one too many")).text
+
+
+@pytest.mark.parametrize("release", ["0.2.0"], indirect=True)
+async def test_its_store_keeps_a_pages_links_and_a_pause(release, store):
+    saved = load(release / "contents.json")
+    async with serving(now=lambda: NOON, store=store, **saved["paused"]) as tools:
+        links = await tools.fetch(cursor=saved["page"], view="links")
+        assert all(url in links.text for url in saved["links"])
+        assert "Reading 29" in (await tools.fetch(cursor=saved["page"], view="full")).text
+        assert "deepseek: paused" in (await tools.status()).text
+
+
+def test_processes_that_start_at_once_or_die_midway_migrate_it_once_and_keep_its_permissions(release):
+    path, spent = Path(sqlite_store(release)), load(release / "contents.json")["usage"]["spend_usd"]
+    path.chmod(0o660)
+    assert subprocess.run([sys.executable, "-c", KILLED_MIDWAY, path]).returncode == 9
+    with closing(sqlite3.connect(path)) as database:
+        assert database.execute(
+            "SELECT *, (SELECT count(*) FROM reservations) FROM pragma_user_version"
+        ).fetchone() == (1, 0)
+    with ThreadPoolExecutor() as pool:
+        reports = list(pool.map(lambda _: json.loads(cli("usage", "--json").stdout), range(4)))
+    assert [report["spend_usd"] for report in reports] == [spent] * 4
+    assert path.stat().st_mode & 0o777 == 0o660
 
 
 def test_its_config_file_opens_whole(release):
