@@ -182,9 +182,9 @@ async def test_an_argument_that_has_no_effect_is_named_in_a_note(exa, deepseek):
         ("search", {"query": "x", "fresh": "maybe"}, "fresh: expected true or false"),
         ("search", {"query": "x", "type": "neural"}, "type: expected one of auto, lite, deep-lite, deep, instant"),
         ("search", {"query": "x", "include_domains": [f"{n}.test" for n in range(201)]}, "the limit is 200"),
-        ("search", {"query": "https://a.test/f?X-Amz-Signature=x why"}, "must not be sent to a remote service"),
-        ("search", {"query": "why HTTPS://ann:pw@a.test/f"}, "query: a URL in it must not be sent"),
-        ("search", {"query": ["https://ann:pw@a.test\nwhy"]}, "query: a URL in it must not be sent"),
+        ("search", {"query": "https://a.test/f?X-Amz-Signature=x why"}, "not sent to a remote service"),
+        ("search", {"query": "why HTTPS://ann:pw@a.test/f"}, "query: not sent to a remote service"),
+        ("search", {"query": ["https://ann:pw@a.test\nwhy"]}, "query: not sent to a remote service"),
         ("fetch", {"urls": ",".join(f"a.test/{n}" for n in range(20_000))}, "the limit is 50"),
         ("fetch", {}, "url: give a url"),
         ("fetch", {"url": "file:///etc/hosts"}, "is not an http or https URL"),
@@ -207,7 +207,7 @@ async def test_a_signed_url_does_not_leave_in_a_providers_own_argument(exa, deep
     sent = {"query": "expired link", "ori_question": question}
     async with serving() as tools:
         refusal = await tools.call("search", sent)
-        assert refusal.text.startswith("ori_question: a URL in it must not be sent")
+        assert refusal.text.startswith("ori_question: not sent to a remote service")
         assert not exa.requests
         assert not (await tools.call("search", sent | {"provider": "exa"})).is_error
     assert not deepseek.requests

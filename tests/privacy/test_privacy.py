@@ -67,6 +67,7 @@ PRIVATE_QUERIES = {
 }
 ORDINARY_URLS = [
     "https://a.test/?key=name&code=en&page_token=2&author=x",
+    "https://a.test/play?auth=inherit&code=fn+main%28%29+%7B+println%21%28%29+%7D",
     "https://a.test/commit/3f786850e387550fdab836ed7e6dc881de23001b",
     "https://a.test/123e4567-e89b-12d3-a456-426614174000",
     "https://a.test/sk-hynix-posts-record-profit-3f786850e387550fdab836ed7e6dc881",

@@ -12,11 +12,11 @@ _LOGIN = re.compile(r"""(?i)://[^\s/?#:@"']*:([^\s/?#"']+)@|\bhttps?://([^\s/?#:
 _PARAMETER = re.compile(r"""[?&;#]([^\s=?&;#/]+)=([^\s?&;#"']+)""")
 _SECRET_NAME = re.compile(
     r"(?<!page)(?<!next)(?<!skip)(?<!continuation)token$|(signature|secret|pass(word|wd)|credential|jwt|hmac)$"
-    r"|(api|app|access|secret|auth|subscription)key(id)?$|^(sig|pwd|(temp)?auth|authorization|(j|php)?sess(ion)?id)$"
+    r"|(api|app|access|secret|auth|subscription)key(id)?$|^(sig|pwd|tempauth|authorization|(j|php)?sess(ion)?id)$"
 )
-# These names are often harmless, so they count only with a value that is long enough to be a secret.
-_AMBIGUOUS_NAMES = ("key", "code", "sign", "ticket", "rlkey")
-_SECRET_CHARS = 20
+# These names are often harmless, so they count only with a value that looks like a secret.
+_AMBIGUOUS_NAMES = ("key", "code", "sign", "ticket", "rlkey", "auth")
+_SECRET_VALUE = re.compile(r"[\w.~+/=:*!$-]{20,}", re.ASCII)
 # What manuals and logs write in the place of a secret.
 _PLACEHOLDER = re.compile(r"(?i)[*.…]+|x{3,}|<.*>|\[.*\]|\$?\{.*\}|\$[a-z_]+|your[a-z_-]+")
 
@@ -32,7 +32,7 @@ _FORMS = {
     "an authorization header": r"(?i:bearer|authorization:\s*(?:basic|token))\s+((?=[\w.~+/-]*\d)[\w.~+/=-]{20,})",
     "an API key": (
         r"((?=[\w.-]{0,120}\d)(?:sk-(?:proj|ant|or|svcacct|admin)-[\w-]{30,}|glpat-[\w-]{20,}|github_pat_\w{40,}"
-        r"|(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|npm_|hf_|gsk_|xai-|pplx-|fc-|tvly-(?:dev-|prod-)?)[A-Za-z0-9]{24,}"
+        r"|(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|npm_|hf_|gsk_|swv_|xai-|pplx-|fc-|tvly-(?:dev-|prod-)?)[A-Za-z0-9]{24,}"
         r"|xox[abeprs]-\d[\w-]{20,}|AIza[\w-]{35}|ya29\.[\w-]{30,}|pypi-AgE[\w-]{30,}|SG\.[\w-]{22}\.[\w-]{43}"
         r"|A[KS]IA[A-Z0-9]{16}(?<!EXAMPLE)))"
     ),
@@ -71,5 +71,5 @@ def _in_urls(text: str) -> Iterator[Credential]:
         yield Credential("a user name or password", login[1] or login[2])
     for name, value in _PARAMETER.findall(text):
         plain = re.sub(r"[-_.$]", "", name.lower())
-        if _SECRET_NAME.search(plain) or (plain in _AMBIGUOUS_NAMES and len(value) >= _SECRET_CHARS):
+        if _SECRET_NAME.search(plain) or (plain in _AMBIGUOUS_NAMES and _SECRET_VALUE.fullmatch(unquote(value))):
             yield Credential(f"a credential or signature ({name[-40:]})", value)
