@@ -18,8 +18,9 @@ from searchweave.store.ledger import Ledger
 from searchweave.store.sqlite import Sqlite
 from searchweave.store.store import Store
 from standins import Reply
+from standins.exa import Exa
 from tests.calls.helpers import HANG, QUERIES, now, recorded_usd, searches, state_of_exa
-from tests.harness import NOON, cli, in_virtual_time, serving
+from tests.harness import NOON, cli, in_virtual_time, piped, serving
 
 FLAKY = """
     import pathlib
@@ -48,7 +49,7 @@ import asyncio, time
 from searchweave.store.ledger import Ledger
 from searchweave.store.store import Store
 
-asyncio.run(Ledger(Store({path!r}, time.time), [], time.time).charge("exa", 0.25))
+asyncio.run(Ledger(Store({path!r}, time.time), [], time.time).charge("exa", 0.25, None))
 """
 
 
@@ -108,10 +109,10 @@ async def test_a_refund_reaches_other_servers_at_once_and_goes_to_the_day_of_its
 async def test_a_charge_whose_caller_has_left_is_given_back():
     store = Store(os.environ["SEARCHWEAVE_STORE"], lambda: NOON)
     ledger = Ledger(store, [Budget(1, "the budget")], lambda: NOON)
-    charging = asyncio.create_task(ledger.charge("exa", 0.5))
+    charging = asyncio.create_task(ledger.charge("exa", 0.5, None))
     await asyncio.sleep(0)
     charging.cancel()
-    await ledger.charge("exa", 0.25)
+    await ledger.charge("exa", 0.25, None)
     await ledger.close()
     await store.close()
     assert recorded_usd() == 0.25
@@ -121,6 +122,30 @@ def test_spend_survives_a_program_that_exits_without_closing_anything():
     program = UNCLOSED.format(path=os.environ["SEARCHWEAVE_STORE"])
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stderr == b""
     assert recorded_usd() == 0.25
+
+
+def test_answered_calls_are_on_record_when_the_server_is_killed_at_once():
+    with Exa() as service, piped(**service.environment) as server:
+        for number in range(3):
+            assert not server.call("search", query=f"tides {number}").is_error
+        server.process.kill()
+    assert recorded_usd() == 0.021
+
+
+@in_virtual_time
+async def test_a_hung_provider_is_paid_about_twenty_times_by_a_hundred_searches(exa):
+    exa.always = HANG
+    async with serving(EXA_RATE_LIMIT=0) as tools:
+        await searches(tools, 100)
+    assert 20 <= len(exa.times) <= 23
+    assert recorded_usd() == pytest.approx(0.007 * len(exa.times))
+
+
+@in_virtual_time
+async def test_requests_that_were_held_back_go_once_an_answer_comes(exa):
+    exa.delay = 1
+    async with serving(EXA_RATE_LIMIT=0) as tools:
+        assert all(each["results"] for each in await searches(tools, 100))
 
 
 @in_virtual_time

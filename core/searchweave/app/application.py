@@ -9,6 +9,7 @@ from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Self
 
+from searchweave.app.callers import Callers
 from searchweave.app.installation import Installation
 from searchweave.app.status import Status, StoreSnapshot, report
 from searchweave.calls.cache import AnswerCache
@@ -42,6 +43,7 @@ class App:
         bypassed = [*settings.no_proxy, *settings.private_hosts]
         self.proxies = Proxies.from_environment(settings.proxy, bypassed, installation.config.environ)
         self.store = Store(settings.store, now)
+        self.callers = Callers(self.store, now)
         self.cursors = Cursors(self.store, settings, now)
         runner = HookRunner(settings, self.proxies, f"searchweave/{installation.version}", installation.redactor, now)
         cache = AnswerCache(self.store, settings.reuse_ms / 1000, now)
@@ -74,6 +76,10 @@ class App:
     async def fetch(self, fetch: Fetch, caller: Caller) -> FetchOutcome:
         return await (self._site_fetcher if fetch.site else self._fetcher).run(fetch, caller)
 
+    def masked(self, text: str) -> str:
+        """The text without any credential that it holds."""
+        return self._privacy.masked(text)
+
     def warm_up(self) -> None:
         """Do now what the first call would wait for: imports, TLS roots and validators. It sends nothing."""
         import_module("searchweave.store.sqlite")
@@ -83,13 +89,13 @@ class App:
         for model in (SearchRequest, SearchResponse, Filters, Hit, Estimate):
             model.model_rebuild()
 
-    async def status(self) -> Status:
+    async def status(self, caller: Caller) -> Status:
         await self.dispatcher.ledger.flush()
-        snapshot = StoreSnapshot(self.dispatcher.known_states(), [], self._now())
+        snapshot = StoreSnapshot(self.dispatcher.known_states(), {}, self._now())
         if not self.store.is_absent:
             with suppress(StoreError):
                 snapshot = await self.store.run(
-                    lambda backend: StoreSnapshot.read(backend, self.installation, self._now())
+                    lambda backend: StoreSnapshot.read(backend, self.installation, self._now(), caller.token)
                 )
         return report(self.installation, snapshot, self.store.trouble)
 

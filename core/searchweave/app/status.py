@@ -1,7 +1,7 @@
 """The status report. Making it calls no provider."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -16,9 +16,10 @@ from searchweave.contract.errors import ConfigError
 from searchweave.contract.text import dollars
 from searchweave.providers.discovery import InstalledProvider, State, UsableProvider, package_of
 from searchweave.providers.plugin import Capability, describe
-from searchweave.store.backend import Backend, StoreError, Tally
+from searchweave.store.backend import Backend, StoreError
 from searchweave.store.budgets import Budget, utc_day
 from searchweave.store.store import Store
+from searchweave.store.tokens import Token
 from searchweave.throttle.state import ThrottleState
 
 
@@ -41,14 +42,16 @@ class Status(BaseModel, defer_build=True):
 
 
 class StoreSnapshot(NamedTuple):
-    """The pauses and the spend of every process on the store."""
+    """The pauses of every process on the store, and what is left of each budget."""
 
     states: Mapping[tuple[UsableProvider, Capability], ThrottleState]
-    tallies: Sequence[Tally]
+    left_usd: Mapping[Budget, float]
     now: float
 
     @classmethod
-    def read(cls, backend: Backend, installation: Installation, now: float) -> "StoreSnapshot":
+    def read(
+        cls, backend: Backend, installation: Installation, now: float, token: Token | None = None
+    ) -> "StoreSnapshot":
         states = {
             (each.provider, capability): ThrottleState.load(
                 backend.throttle(throttle_key(each.provider, capability))
@@ -57,12 +60,16 @@ class StoreSnapshot(NamedTuple):
             for capability in each.capabilities
             if each.provider
         }
-        return cls(states, backend.usage() if installation.budgets else [], now)
+        tallies = backend.usage() if installation.budgets else []
+        left_usd = {each: each.left_usd(tallies, utc_day(now)) for each in installation.budgets}
+        if own := Budget.of_token(token):
+            left_usd[own] = own.left_usd(backend.usage("caller"), utc_day(now))
+        return cls(states, left_usd, now)
 
 
 def report_from_store(installation: Installation) -> Status:
     """The report without an `App` or an event loop. A store that does not exist is not created."""
-    snapshot, trouble = StoreSnapshot({}, [], time.time()), None
+    snapshot, trouble = StoreSnapshot({}, {}, time.time()), None
     try:
         if not (store := Store(installation.settings.store, time.time)).is_absent:
             snapshot = store.run_once(lambda backend: StoreSnapshot.read(backend, installation, time.time()))
@@ -82,7 +89,7 @@ def report(installation: Installation, snapshot: StoreSnapshot, store_trouble: s
         searchers = registry.for_search()
     with suppress(ConfigError):
         readers = registry.for_fetch()
-    left_usd = {each: each.left_usd(snapshot.tallies, utc_day(snapshot.now)) for each in installation.budgets}
+    left_usd = {**{each: each.usd for each in installation.budgets}, **snapshot.left_usd}
     for budget, left in left_usd.items():
         of_which = "" if store_trouble else f", of which {dollars(left)} is left"
         if not isinstance(budget, UnkeptBudget):

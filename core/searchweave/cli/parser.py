@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from searchweave.cli.commands import config, install, keys, search, status, usage
+from searchweave.cli.commands import config, install, keys, search, status, tokens, usage
 from searchweave.cli.commands.serve import serve
 from searchweave.cli.console import Console
 
@@ -48,6 +48,7 @@ def dispatch(console: Console) -> int:
     app.command()(install.uninstall)
     app.add_typer(config.add_commands(_group("Manage the settings in the config file.")), name="config")
     app.add_typer(keys.add_commands(_group("Manage the keys in the config file.")), name="keys")
+    app.add_typer(tokens.add_commands(_group("Manage who may call the HTTP server.")), name="tokens")
     cache = _group("Manage saved text.")
     cache.command()(usage.clear)
     app.add_typer(cache, name="cache")

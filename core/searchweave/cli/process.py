@@ -70,7 +70,7 @@ def serve_on_http(console: Console, host: str, port: int, *, stateless: bool) ->
 
     installation = _for_server(console)
     access = Access.of(installation, host)
-    with listen(host, port, access) as listener:
+    with listen(host, port) as listener:
         from searchweave.server.http import serve_http
         from searchweave.server.run import serve
 

@@ -35,7 +35,7 @@ async def fit_and_save(renderer: Renderer, cursors: Cursors, max_chars: int, cal
         except StoreError as error:
             _, reply = _Fitting(renderer, replace(whole, no_cursors=str(error)), limit, as_json).fit()
     providers = tuple(dict.fromkeys(outcome.provider for outcome in renderer.outcomes if outcome.provider))
-    failures = tuple(outcome.failure for outcome in renderer.outcomes if outcome.failure)
+    failures = tuple((outcome.provider, outcome.failure) for outcome in renderer.outcomes if outcome.failure)
     return replace(reply, is_error=renderer.failed, providers=providers, cost_usd=renderer.cost_usd, failures=failures)
 
 

@@ -31,7 +31,7 @@ class Reply:
     is_error: bool = False
     providers: tuple[str, ...] = ()
     cost_usd: float = 0
-    failures: tuple[Failure, ...] = ()
+    failures: tuple[tuple[str, Failure], ...] = ()  # Each with its provider's name, if it has one.
 
 
 @dataclass(frozen=True)

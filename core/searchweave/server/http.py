@@ -3,6 +3,7 @@
 import signal
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 from types import FrameType
 
 import anyio
@@ -10,7 +11,7 @@ import uvicorn
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from sse_starlette.sse import AppStatus
 
-from searchweave.server.access import ALLOWED_HOSTS, MAX_BODY_BYTES, TOKEN, Access
+from searchweave.server.access import ALLOWED_HOSTS, HOW_TO_GET_ONE, MAX_BODY_BYTES, Access
 from searchweave.server.connections import HttpProtocol
 from searchweave.server.cors import with_cors
 from searchweave.server.ending import exit_within
@@ -18,6 +19,7 @@ from searchweave.server.protocol import build_server
 from searchweave.server.routes.router import build_router
 from searchweave.server.session_cap import SessionCap
 from searchweave.server.sessions import Sessions
+from searchweave.store.backend import StoreError
 from searchweave.tools.toolbox import Toolbox, log
 
 # Longer than proxies keep an idle connection, so that they never send a request into one that we are closing.
@@ -51,8 +53,9 @@ async def serve_http(toolbox: Toolbox, access: Access, listener: socket.socket, 
         timeout_keep_alive=KEEP_ALIVE_S,
         timeout_graceful_shutdown=max(DRAIN_S, (settings.request_timeout_ms or 0) // 1000 + 5),
     )
-    if settings.http_allowed_hosts and not access.token_digest:
-        log.warning(f"{ALLOWED_HOSTS} is set and {TOKEN} is not, so whoever uses a listed host can spend your money")
+    with suppress(StoreError):
+        if not access.token_digest and not await toolbox.app.callers.are_named() and settings.http_allowed_hosts:
+            log.warning(f"{ALLOWED_HOSTS} is set, so whoever uses a listed host can spend your money; {HOW_TO_GET_ONE}")
     toolbox.app.warm_up()
     host, port = listener.getsockname()[:2]
     async with manager.run():

@@ -10,7 +10,7 @@ from mcp.server import Server, ServerRequestContext
 from searchweave.calls.caller import Caller
 from searchweave.contract.errors import ExpectedError
 from searchweave.replies.parts import Reply
-from searchweave.server import NAME
+from searchweave.server import NAME, TOKEN_IN_SCOPE
 from searchweave.tools.definitions import INSTRUCTIONS
 from searchweave.tools.toolbox import TOOLS, Toolbox, log
 
@@ -37,8 +37,9 @@ def build_server(toolbox: Toolbox) -> Server[Any]:
             await context.session.report_progress(next(steps), message=message)
 
         limit = settings.max_reply_bytes or _default_limit(context)
+        own = toolbox if context.request is None else toolbox.acting_for(context.request.scope[TOKEN_IN_SCOPE])
         try:
-            reply = await toolbox.run(
+            reply = await own.run(
                 params.name, params.arguments or {}, Caller(settings.output == "json", limit, progress)
             )
         except ExpectedError as error:

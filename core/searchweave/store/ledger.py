@@ -104,8 +104,8 @@ class Ledger:
 
     def _budgets_over(self, provider: str, payer: Token | None) -> dict[Scope, Budget]:
         budgets = {each.period: each for each in self._budgets if each.covers(provider)}
-        if payer and payer.daily_budget_usd is not None:
-            budgets["caller"] = Budget(payer.daily_budget_usd, f"--daily-budget-usd of the token {payer.name}")
+        if own := Budget.of_token(payer):
+            budgets["caller"] = own
         return budgets
 
     async def _record(self, charge: Charge) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +18,7 @@ from searchweave.replies.fit import fit_and_save
 from searchweave.replies.parts import Renderer, Reply
 from searchweave.replies.search import SearchRenderer
 from searchweave.replies.status import status_reply
+from searchweave.store.tokens import Token
 from searchweave.throttle.timer import clock
 from searchweave.tools.definitions import definitions
 
@@ -31,6 +33,13 @@ class Toolbox:
         self.app = app
         self._search_reader = ArgumentReader(SearchArguments, app.installation.registry.installed)
         self._fetch_reader = ArgumentReader(FetchArguments)
+        self._token: Token | None = None
+
+    def acting_for(self, token: Token | None) -> "Toolbox":
+        """The same tools, with every call made under this token."""
+        toolbox = copy(self)
+        toolbox._token = token
+        return toolbox
 
     def definitions(self) -> list[dict[str, Any]]:
         return definitions(self._search_reader.schema(), self._fetch_reader.schema(), self.app.installation.registry)
@@ -40,7 +49,7 @@ class Toolbox:
         tool = {"search": self._search, "fetch": self._fetch, "status": self._status}[name]
         started, reply, outcome = clock(), None, "cancelled"
         try:
-            reply = await tool(sent, replace(caller, started=started))
+            reply = await tool(sent, replace(caller, started=started, token=self._token))
             outcome = "failed" if reply.is_error else "ok"
             return reply
         except ExpectedError as error:
@@ -50,12 +59,20 @@ class Toolbox:
             outcome = "error"
             raise
         finally:
-            arguments = f" arguments={one_line(repr(sent), 100_000)}" if self.app.settings.debug else ""
-            took = f"time={(clock() - started) * 1000:.0f}ms"
-            facts = (
-                f"providers={','.join(reply.providers) or '-'} {took} cost={dollars(reply.cost_usd)}" if reply else took
-            )
-            log.info(f"{name} {facts} outcome={outcome}{arguments}")
+            self._log(name, sent, reply, outcome, clock() - started)
+
+    def _log(self, tool: str, sent: Mapping[str, Any], reply: Reply | None, outcome: str, took_s: float) -> None:
+        failed = dict.fromkeys(f"{name}:{failure.kind}" for name, failure in (reply.failures if reply else ()) if name)
+        facts = {
+            "caller": self._token and self._token.name,
+            "providers": reply and (",".join(reply.providers) or "-"),
+            "failed": ",".join(failed),
+            "time": f"{took_s * 1000:.0f}ms",
+            "cost": reply and dollars(reply.cost_usd),
+            "outcome": outcome,
+            "arguments": self.app.settings.debug and self.app.masked(one_line(repr(sent), 100_000)),
+        }
+        log.info(" ".join([tool, *(f"{name}={value}" for name, value in facts.items() if value)]))
 
     async def _search(self, sent: Mapping[str, Any], caller: Caller) -> Reply:
         arguments, options, notes = self._search_reader.read(sent, self.app.now())
@@ -68,7 +85,7 @@ class Toolbox:
         return await self._reply(FetchRenderer(await self.app.fetch(fetch, caller), notes), fetch.max_chars, caller)
 
     async def _status(self, sent: Mapping[str, Any], caller: Caller) -> Reply:
-        return status_reply(await self.app.status(), caller.limit, caller.as_json)
+        return status_reply(await self.app.status(caller), caller.limit, caller.as_json)
 
     async def _reply(self, renderer: Renderer, max_chars: int, caller: Caller) -> Reply:
         """Once a caller has its reply, any process can see its spend, read its cursors and reuse its answers."""

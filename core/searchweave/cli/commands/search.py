@@ -138,9 +138,9 @@ def _search(console: Console, sent: dict[str, Any], as_json: bool) -> None:
         is_keyless
         and reply.is_error
         and not as_json
-        and all(each.kind in ("network", "timeout") for each in reply.failures)
+        and all(each.kind in ("network", "timeout") for _, each in reply.failures)
     ):
-        names, reason = " or ".join(reply.providers), reply.failures[0].message
+        names, reason = " or ".join(reply.providers), reply.failures[0][1].message
         raise ExpectedError(
             f"no key is set, and the keyless service of {names} cannot be reached: {reason}. "
             "To see searchweave work with no network, run `uv run nox -s demo` in a clone."

@@ -17,6 +17,7 @@ from searchweave.contract.text import one_line, well_formed
 from searchweave.replies.models import FetchReply, SearchReply
 from searchweave.replies.parts import Reply
 from searchweave.replies.reasons import why_unanswered
+from searchweave.server import TOKEN_IN_SCOPE
 from searchweave.server.access import MAX_BODY_BYTES, Refusal
 from searchweave.tools.toolbox import Toolbox, log
 
@@ -49,16 +50,23 @@ class Unanswered(Exception):
 
     def __init__(self, reply: Reply) -> None:
         self.data = cast(SearchReply | FetchReply, reply.data)
-        self.is_over_budget = all(failure.over_budget for failure in reply.failures)
+        self._budget_causes = {failure.over_budget for _, failure in reply.failures if failure.over_budget}
+        # A provider that failed for the moment could still answer without more money.
+        self.is_over_budget = bool(self._budget_causes) and not any(each.retryable for _, each in reply.failures)
         super().__init__(why_unanswered(self.data.failures))
 
     def status(self, over_budget: int = 402) -> int:
-        """It is the request's fault if its URLs are invalid, or private and refused by the local readers."""
+        """It is the request's fault if its URLs are invalid, barred, or private and refused by the local readers.
+
+        `over_budget` is the route's own status for a server whose budget is spent.
+        """
         failures = self.data.failures
         unsent = {each.url for each in failures if not each.provider or each.withheld}
         if all(each.url in unsent and not each.retryable for each in failures):
             return 400
-        return over_budget if self.is_over_budget else 502
+        if not self.is_over_budget:
+            return 502
+        return 503 if "unchecked" in self._budget_causes else 402 if "caller" in self._budget_causes else over_budget
 
 
 class _TooLarge(Exception):
@@ -83,7 +91,8 @@ class Endpoint:
             return response
         try:
             fields = await self._fields_of(request)
-            return await _while_connected(request, self._handle(self.handlers[request.method], fields))
+            toolbox = self.toolbox.acting_for(request.scope[TOKEN_IN_SCOPE])
+            return await _while_connected(request, self._handle(self.handlers[request.method], toolbox, fields))
         except _TooLarge:
             return self.api.error(Refusal(413, f"the body is larger than {MAX_BODY_BYTES >> 20} MiB"))
         except ExpectedError as error:
@@ -97,9 +106,9 @@ class Endpoint:
             return dict(request.query_params) | dict(parse_qsl(body.decode(errors="replace")))
         return _fields_in(body)
 
-    async def _handle(self, handler: Handler, fields: Json) -> Response:
+    async def _handle(self, handler: Handler, toolbox: Toolbox, fields: Json) -> Response:
         try:
-            answer = await handler(self.toolbox, fields)
+            answer = await handler(toolbox, fields)
             return answer if isinstance(answer, Response) else JSONResponse(answer)
         except Unanswered as error:
             return self.api.error(Refusal(error.status(self.api.over_budget_status), str(error)))
