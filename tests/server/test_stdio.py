@@ -197,4 +197,4 @@ def test_an_idle_server_prepares_for_a_search_and_a_search_loads_no_code_for_rea
         assert not server.call("search", query="tides").is_error
     files = imports.read_text()
     assert not re.findall(r"pdfium|anydoc|lxml|selectolax|protego|PIL|searchweave_direct.(?:parsers|workers)", files)
-    assert not re.findall(r"searchweave_(?:github|stackexchange|npm).(?!__init__|hooks)\w+", files)
+    assert not re.findall(r"searchweave.reading|searchweave_(?:github|stackexchange|npm).(?!__init__|hooks)\w+", files)
