@@ -11,7 +11,7 @@ from searchweave.config.settings import UNPREFIXED, Settings
 from tests.harness import cli, serving
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("plugins/*/README.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("plugins/*/README.md")]
 
 
 def table(page, heading):
