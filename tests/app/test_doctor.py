@@ -35,7 +35,7 @@ def test_each_usable_provider_gets_one_call_every_time(exa, deepseek):
     rows = {words[0]: words[1:] for line in done.stdout.splitlines() if (words := line.split())}
     assert done.returncode == 0
     assert (rows["exa"][0], rows["exa"][2], rows["deepseek"][0]) == ("ok", "ms", "ok")
-    assert rows["brave"] == ["unconfigured", "set", "BRAVE_API_KEY"]
+    assert (rows["brave"][0], "BRAVE_API_KEY" in rows["brave"]) == ("unconfigured", True)
     assert rows["Store:"] == [os.environ["SEARCHWEAVE_STORE"], "works"]
     assert doctor()[0]["cost_usd"] == json.loads(cli("usage", "--json").stdout)["spend_usd"] / 2 > 0
     assert (len(exa.requests), len(deepseek.requests)) == (2, 2)

@@ -158,6 +158,19 @@ async def test_a_public_page_cannot_reach_a_listed_host_even_while_that_is_being
     assert "/admin" not in {request.path for request in site.requests}
 
 
+async def test_neither_a_script_nor_a_redirect_reaches_a_barred_site(make_site, browser, installed, asked):
+    with make_site() as public, Proxy() as proxy:
+        barred = f"http://ads.example.org:{public.port}/barred"
+        public.files["/"] = f"{PAGE}<script>fetch('{barred}', {{ mode: 'no-cors' }})</script>"
+        public.files["/away"] = Reply(status=302, headers={"Location": barred})
+        async with serving(proxy=proxy.url, block_domains="ads.example.org") as tools:
+            page = await tools.fetch(f"http://example.org:{public.port}/", provider="browser")
+            away = await tools.fetch(f"http://example.org:{public.port}/away", provider="browser")
+    assert TEXT in page.text and away.is_error
+    assert all("barred by SEARCHWEAVE_BLOCK_DOMAINS" in reply.text for reply in (page, away))
+    assert "/barred" not in {request.path for request in public.requests}
+
+
 async def test_a_listed_hosts_no_store_is_passed_on(read, site):
     site.files["/"] = Reply(PAGE, headers={"Content-Type": "text/html", "Cache-Control": "no-store"})
     assert (await read()).no_store

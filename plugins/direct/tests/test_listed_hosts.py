@@ -6,6 +6,7 @@ import socket
 import pytest
 
 from standins import Reply, StandIn
+from standins.exa import Exa
 from standins.proxy import Proxy
 from tests.harness import serving
 
@@ -76,3 +77,13 @@ async def test_only_a_listed_hosts_no_store_prevents_reuse(site, public, intrane
         for url in [public, intranet.url] * 2:
             await tools.fetch(url)
     assert (len(site.requests), len(intranet.requests)) == (1, 2)
+
+
+@pytest.mark.parametrize(("setting", "value"), [("block_domains", "casino.test"), ("allow_domains", "example.org")])
+async def test_a_redirect_to_a_barred_site_is_not_followed_by_any_reader(site, public, setting, value):
+    site.always = redirect(f"http://www.casino.test:{site.port}/")
+    with Exa() as exa:
+        async with serving(**{setting: value}, **exa.environment, no_proxy="127.0.0.1") as tools:
+            refused = await tools.fetch(public)
+    assert refused.is_error and f"www.casino.test is barred by SEARCHWEAVE_{setting.upper()}" in refused.text
+    assert (len(site.requests), exa.requests) == (1, [])

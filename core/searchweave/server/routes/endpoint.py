@@ -61,7 +61,7 @@ class Unanswered(Exception):
         `over_budget` is the route's own status for a server whose budget is spent.
         """
         failures = self.data.failures
-        unsent = {each.url for each in failures if not each.provider or each.withheld}
+        unsent = {each.url for each in failures if not each.provider or each.withheld or each.obstacle == "barred"}
         if all(each.url in unsent and not each.retryable for each in failures):
             return 400
         if not self.is_over_budget:
