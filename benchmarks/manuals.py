@@ -2,7 +2,7 @@
 
     python -m benchmarks.manuals FOLDER... [--seed N] [--samples N]
 
-Each folder holds the HTML of one manual. The exit code is 1 if a target is missed.
+Each folder holds the HTML of one manual, or RFCs named as rfc9051.txt is. The exit code is 1 if a target is missed.
 """
 
 import argparse
@@ -11,8 +11,10 @@ import json
 import random
 import re
 import sys
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
+from statistics import mean
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 import lxml.html
@@ -22,13 +24,26 @@ from standins import Reply, StandIn
 from standins.exa import Exa
 
 DEFAULT_CHARS = 6000
-# Where the content and the definitions are in manuals made by Sphinx, Node and DocBook.
-CONTENT = ("//*[@id='apicontent']", "//*[@role='main']", "//body/div[not(contains(@class, 'nav'))]")
+SHORT_ENTRY_CHARS, SHORT_REPLY_CHARS = 1200, 2000
+HEADINGS = ("h1", "h2", "h3", "h4", "h5")
+# Where the content and the definitions are in manuals made by Sphinx, Node, DocBook, Javadoc and rustdoc.
+CONTENT = ("//*[@id='apicontent']", "//*[@role='main']", "//main", "//body/div[not(contains(@class, 'nav'))]")
 DEFINITIONS = (
     "//dt[@id][.//*[contains(@class, 'sig-name') or @class='varname']]"
     " | //*[@id='apicontent']//*[self::h3 or self::h4 or self::h5][code]"
+    " | //*[@id='method-detail']//section[@class='detail'] | //*[@id='implementations-list']//section[h4]"
 )
-UNSHOWN = "//script | //style | //button | //a[@class='headerlink' or @class='mark']"
+UNSHOWN = (
+    "//script | //style | //button | //section/*[@class='rightside']"
+    " | //a[@class='headerlink' or @class='mark' or @class='test-arrow' or contains(@class, 'srclink')]"
+)
+# A line of an RFC's table of contents.
+LISTED_SECTION = re.compile(r"(?m)^ +(?:Appendix )?((?:\d+|[A-Z])(?:\.\d+)*)\.? +(\S.*?)(?: ?\.){3,} *\d+$")
+
+
+class Entry(NamedTuple):
+    signature: str
+    texts: list[str]
 
 
 def letters(text):
@@ -48,20 +63,35 @@ def text_from(element):
     return letters(" ".join(texts))[:25]
 
 
-def names_of(page):
-    """Each defined name as a programmer would ask for it, with its signature."""
+def entries_of(page):
+    """Each defined name as a programmer would ask for it, with its signature and the elements of its entry."""
     for element in page.xpath(DEFINITIONS):
-        if element.tag == "dt" and not element.xpath(".//*[@class='varname']"):
+        signature, entry = element, [element]
+        if element.get("class") == "detail":
+            name, signature = element.xpath("string(h3)"), element.find_class("member-signature")[0]
+        elif element.tag == "section":
+            name, signature = element.xpath("string(.//*[@class='fnname'])"), element.find("h4")
+            entry += element.xpath("parent::summary/following-sibling::div")
+        elif element.tag == "dt" and not element.xpath(".//*[@class='varname']"):
             name = ".".join(element.get("id").removeprefix("c.").split(".")[-2:])
-            name = (
-                name
-                if element.xpath("string(.//*[contains(@class, 'sig-name')])").endswith(name.split(".")[-1])
-                else ""
-            )
+            is_shown = element.xpath("string(.//*[contains(@class, 'sig-name')])").endswith(name.split(".")[-1])
+            name = name if is_shown else ""
         else:
             name = element.xpath("string(.//code)").removeprefix("new ").partition("(")[0]
+        if element.tag == "dt":
+            entry += element.xpath("following-sibling::dd[1]")
+        elif element.tag != "section":
+            entry += under(element)
         if re.fullmatch(r"[A-Za-z_][\w.]*", name):
-            yield name, letters(element.text_content())[:40]
+            yield (
+                name,
+                Entry(letters(signature.text_content())[:40], [text for each in entry for text in each.itertext()]),
+            )
+
+
+def under(heading):
+    ends = HEADINGS[: HEADINGS.index(heading.tag) + 1]
+    return takewhile(lambda each: each.tag not in ends, heading.xpath("following-sibling::*"))
 
 
 def long_pages(folder):
@@ -105,6 +135,29 @@ async def outline_entries_open(client, url, rng):
     return opened
 
 
+async def sections_open(client, site_url, path):
+    for number, title in LISTED_SECTION.findall(path.read_text("utf-8")):
+        url = f"{site_url}/{path.name}#{'section' if number[0].isdigit() else 'appendix'}-{number}"
+        line = (await content_of(client, url, max_chars=300)).partition("\n")[0]
+        is_heading = re.match(rf"(Appendix )?{re.escape(number)}\.? ", line)
+        yield url, bool(is_heading) and letters(title)[:20] in letters(line)
+
+
+async def entry_rows(client, site_url, folder, names, show_misses):
+    """By the text reply to each name. A name's entry takes in its overloads."""
+    trials, sizes = [], []
+    for (path, name), entries in names.items():
+        reply = (await client.call("fetch", url=f"{site_url}/{path}", query=name)).text
+        texts, shown = [text for entry in entries for text in entry.texts], letters(reply)
+        trials.append((f"{path} {name}", all(letters(text) in shown for text in texts)))
+        if len(" ".join("".join(texts).split())) < SHORT_ENTRY_CHARS:
+            sizes.append(len(reply))
+    if sizes:
+        yield row(f"{folder}: names that give their whole entry", trials, 0.9, show_misses)
+        measure = f"{folder}: mean reply to {len(sizes)} names with a short entry"
+        yield Row.at_most(1, measure, mean(sizes), SHORT_REPLY_CHARS, "characters", "limit")
+
+
 def row(measure, trials, target, show_misses):
     misses = [name for name, passed in trials if not passed]
     if show_misses and misses:
@@ -118,13 +171,13 @@ async def rows(folder, samples, rng, show_misses):
     anchors = [(path, *each) for path, page in pages.items() for each in anchors_of(page)]
     names = {}
     for path, page in pages.items():
-        for name, signature in names_of(page):
-            names.setdefault((path, name), []).append(signature)
+        for name, entry in entries_of(page):
+            names.setdefault((path, name), []).append(entry)
 
     def serve(request):
-        return Reply(
-            (folder / unquote(request.path[1:])).read_bytes(), headers={"Content-Type": "text/html; charset=utf-8"}
-        )
+        path = folder / unquote(request.path[1:])
+        kind = "plain" if path.suffix == ".txt" else "html"
+        return Reply(path.read_bytes(), headers={"Content-Type": f"text/{kind}; charset=utf-8"})
 
     with StandIn(serve) as site, Exa() as exa:
         settings = {
@@ -137,7 +190,12 @@ async def rows(folder, samples, rng, show_misses):
         async with (
             launched(SEARCHWEAVE, variables) as direct,
             launched(SEARCHWEAVE, variables | exa.environment | {"SEARCHWEAVE_DISABLE": "direct,browser"}) as remote,
+            launched(SEARCHWEAVE, variables | {"SEARCHWEAVE_OUTPUT": "text"}) as in_text,
         ):
+            if rfcs := sorted(folder.glob("rfc*.txt")):
+                trials = [each for path in rfcs async for each in sections_open(direct, site.url, path)]
+                yield row(f"{folder}: numbered sections that open in place", trials, 0.98, show_misses)
+                return
             chosen = islice((each for each in rng.sample(anchors, len(anchors)) if text_from(each[2])), samples)
             trials = [
                 (f"{path}#{name}", await opens_anchor(direct, f"{site.url}/{path}", name, element))
@@ -155,6 +213,8 @@ async def rows(folder, samples, rng, show_misses):
                 rng.sample(sorted(names), min(samples, len(names))),
                 rng.sample(sorted(pages), min(samples // 8, len(pages))),
             )
+            async for each in entry_rows(in_text, site.url, folder, {each: names[each] for each in asked}, show_misses):
+                yield each
             for reader, client in (("direct", direct), ("Markdown only", remote)):
                 urls = {
                     path: f"{site.url}/{path}" if client is direct else await as_markdown(path)
@@ -168,7 +228,7 @@ async def rows(folder, samples, rng, show_misses):
                         if content == await content_of(client, urls[path])
                         else re.sub(r"(?m)^\[…\].*", "", content[:3000])
                     )
-                    trials.append((f"{path} {name}", any(signature in shown for signature in names[path, name])))
+                    trials.append((f"{path} {name}", any(each.signature in shown for each in names[path, name])))
                 if trials:
                     yield row(f"{folder}: definitions within 3,000 characters, {reader}", trials, 0.95, show_misses)
                 trials = [each for path in outlined for each in await outline_entries_open(client, urls[path], rng)]

@@ -148,3 +148,20 @@ async def test_anchors_and_navigation_from_direct_survive_in_a_cursor():
             assert first_page(await tools.fetch(cursor=cursor, view="outline"))["content"].endswith(" #log\n")
     assert "taken at 300" in first_page(read)["content"][:20]
     assert read.data["notes"] == []
+
+
+@pytest.mark.parametrize("name", ["api.yaml", "api-docs"])
+async def test_a_pointer_opens_at_its_key_in_a_file_served_as_plain_text(name):
+    text = "definitions:\n" + "".join(f"  Sack{n}:\n    type: object\n" for n in range(400))
+    with StandIn(lambda request: Reply(text, headers={"Content-Type": "text/plain"})) as site:
+        async with serving(output="json", disable="browser", private_hosts=f"127.0.0.1:{site.port}") as tools:
+            read = await tools.fetch(f"{site.url}/{name}#/definitions/Sack200")
+    assert (first_page(read)["content"][:11], read.data["notes"]) == ("  Sack200:\n", [])
+
+
+async def test_a_text_reply_shows_each_piece_of_a_table_under_its_header(exa):
+    header = "| Mill | Built |\n|---|---|\n"
+    exa.pages[URL] = header + "".join(f"| mill{n} | {1500 + n} |\n" for n in range(99))
+    async with serving() as tools:
+        second = await tools.fetch(cursor=(await tools.fetch(URL, max_chars=70)).cursors[0], max_chars=45)
+    assert f">>>\n{header}| mill2 | 1502 |\n| mill3 | 1503 |\n\n<<<end" in second.text

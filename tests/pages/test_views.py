@@ -313,7 +313,8 @@ markdown = st.lists(st.sampled_from(PIECES), min_size=1, max_size=200).map("".jo
 def test_passages_never_pass_their_limit_and_hold_only_the_pages_own_text(text, query, max_chars, cursor_offset):
     text_shown = content(text, query=query, max_chars=max_chars, cursor_offset=cursor_offset)
     assert len(text_shown) <= max_chars
-    assert all(part in text for part in re.split(r"(?:\n\n)?\[…\] .*\n\n", text_shown))
+    added = r"(?:\n\n)?\[…\] .*\n+|\n?.*```.*\n?"  # The marks of gaps, and fences.
+    assert all(part in text for part in re.split(added, text_shown))
 
 
 @given(markdown)

@@ -4,6 +4,7 @@ import re
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from heapq import nlargest
 from zlib import crc32
 
 from pydantic import BaseModel
@@ -19,6 +20,8 @@ from searchweave.store.backend import Limits, StoreError, Text
 from searchweave.store.store import Store
 
 WHOLE = 2**31
+# Every read of a text loads its frames, so only the largest are kept.
+MOST_FRAMES, LONGEST_HEAD = 1000, 4000
 
 
 class _Details(BaseModel, defer_build=True):
@@ -107,11 +110,12 @@ class Cursors:
 
 
 def _as_text(page: Page, expires_at: float) -> Text:
+    frames = (frame for frame in page.frames if len(frame.head) <= LONGEST_HEAD)
     details = _Details(
         notes=list(page.notes),
         breaks=list(page.breaks),
         source=page.source.id.hex() if page.source else "",
-        frames=list(page.frames),
+        frames=sorted(nlargest(MOST_FRAMES, frames, key=lambda frame: frame.end - frame.start)),
         final_url=page.final_url,
         obstacle=page.obstacle,
         is_listing=page.is_listing,

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from enum import IntEnum
+from functools import partial
+from itertools import dropwhile, islice
 from typing import NamedTuple, Self
 
 from searchweave.pages import markdown
@@ -17,13 +19,12 @@ MOST_MENTIONS = 10_000
 MOST_DEFINITIONS = 100
 # One that scores within this of the best is as likely to be meant.
 AS_LIKELY = 1.5
-# What a definition loses for being outside the page's content.
-OUTSIDE_PENALTY = 3
 
 _MARKUP = re.compile(r"\]\([^()\n]*\)|[`*\[\]\\]")
 _LEAD = re.compile(r"^[\s#>|:+•]*(?:- +)?(?:[A-Z\d]{1,3}(?:\.\d+)*\.\s+|\d+(?:\.\d+)+\s+)?")
 _QUALIFIER = re.compile(r"(?<![\w$])(?:[\w$]+(?:\.|::|#|->))*$")
 _OVERLOAD = re.compile(r"\(.*|-\d+$")  # How an anchor tells one of several with the same name.
+_SIGNATURE = re.compile(r"(?:\S+ ){0,3}?[\w.:]*\w ?\(.*\)(?: ?(?:->|→|:) .*[^.])?")
 _KEYWORD = re.compile(r"(?i)\b(def|class|fn|func|function|struct|interface|enum|type|trait|const|define|macro)\b")
 
 
@@ -36,30 +37,37 @@ class Definition(NamedTuple):
     is_likely: bool
 
 
+class _Standing(IntEnum):
+    MENTION = 0
+    SIGNATURE = 1  # A paragraph that is a signature and no more, as in a manual whose anchors were lost.
+    PLACE = 2
+
+
 class _Candidate(NamedTuple):
     score: float
     start: int
-    is_entry: bool
+    standing: _Standing
 
 
 def definitions_of(name: Name, sources: Sequence[Source]) -> list[Definition]:
     """The likeliest first, and those that are equal in page order."""
     found = [
-        (score - OUTSIDE_PENALTY * source.is_outside, source, start, is_entry)
+        (each, source)
         for source in sources
-        for score, start, is_entry in (_keys if source.places.syntax else _lines)(name, source)
-        if source.span_at(start) and (is_entry or not source.is_outside)
+        for each in (_keys if source.places.syntax else _lines)(name, source)
+        if source.span_at(each.start) and (each.standing == _Standing.PLACE or not source.is_outside)
     ]
-    found.sort(key=lambda each: -each[0])
-    return [
-        Definition(
-            source,
-            Span(start, _end(source.places, start)),
-            is_entry,
-            is_likely=not rank or (is_entry and score >= found[0][0] - AS_LIKELY),
-        )
-        for rank, (score, source, start, is_entry) in enumerate(found[:MOST_DEFINITIONS])
-    ]
+    # A menu repeats the content's entries, and a summary their signatures.
+    if any(each.standing and not source.is_outside for each, source in found):
+        found = [(each, source) for each, source in found if not source.is_outside]
+    least_standing = max([_Standing.SIGNATURE, *(each.standing for each, _ in found)])
+    definitions: list[Definition] = []
+    found.sort(key=lambda pair: -pair[0].score)
+    for (score, start, standing), source in found[:MOST_DEFINITIONS]:
+        is_entry = standing >= least_standing
+        is_likely = not definitions or (is_entry and score >= found[0][0].score - AS_LIKELY)
+        definitions.append(Definition(source, Span(start, _end(source.places, start)), is_entry, is_likely))
+    return definitions
 
 
 def _keys(name: Name, source: Source) -> Iterator[_Candidate]:
@@ -70,7 +78,7 @@ def _keys(name: Name, source: Source) -> Iterator[_Candidate]:
         is_whole = title == name.text.lower() or title.endswith(f".{name.text.lower()}")
         if is_whole or (title == last and {*above} <= {key.lower() for key in place.path}):
             is_same_case = place.title.endswith(name.parts[-1])
-            yield _Candidate(4 * is_same_case - 2 * place.level, place.offset, is_entry=True)
+            yield _Candidate(4 * is_same_case - 2 * place.level, place.offset, _Standing.PLACE)
 
 
 def _lines(name: Name, source: Source) -> Iterator[_Candidate]:
@@ -88,22 +96,43 @@ def _lines(name: Name, source: Source) -> Iterator[_Candidate]:
 
 
 def _end(page: PageMap, start: int) -> int:
-    """A row is all of its definition. A line with no place of its own ends where its indented body does."""
+    """A row is all of its definition. Any other line with no place of its own ends with its body."""
     block, end = page.block_at(start), page.section_end(start)
     if block.kind == "row":
         return block.end
     if page.is_place(start):
         return end
-    end = min(end, block.end) if block.kind == "code" else end
-    lines = page.text[start : min(end, start + markdown.WINDOW_CHARS)].splitlines(keepends=True)
-    at, has_body = start + len(lines[0]), False
-    for line in lines[1:]:
-        if _indent(line) > _indent(lines[0]) or line.lstrip().startswith((")", "]", "}", "{")):
+    if block.kind == "code":
+        end = block.end
+    furthest = min(end, start + markdown.WINDOW_CHARS)
+    if indented := _indented_chars(page.text[start:furthest]):
+        return start + indented
+    later = page.blocks_in(block.end, furthest) if _is_signature(page, block) else ()
+    after_description = dropwhile(partial(_is_signature, page), later)
+    return next((each.start for each in after_description if _is_signature(page, each)), end)
+
+
+def _is_signature(page: PageMap, block: markdown.Block) -> bool:
+    text = page.text[block.start : min(block.end, block.start + 4 * LINE_CHARS)].strip()
+    return (
+        page.is_markdown
+        and block.kind == "text"
+        and "\n" not in text
+        and bool(_SIGNATURE.fullmatch(markdown.plain(text)))
+    )
+
+
+def _indented_chars(text: str) -> int:
+    """The length of the first line with the lines that are indented under it, or 0 if none are or they never end."""
+    first, *rest = text.splitlines(keepends=True)
+    length, has_body = len(first), False
+    for line in rest:
+        if _indent(line) > _indent(first) or line.lstrip().startswith((")", "]", "}", "{")):
             has_body = True
         elif line.strip("> \t\r\n"):
-            return at if has_body else end
-        at += len(line)
-    return end
+            return length if has_body else 0
+        length += len(line)
+    return 0
 
 
 def _indent(line: str) -> int:
@@ -136,7 +165,8 @@ class _Mention(NamedTuple):
 
     @property
     def is_signature(self) -> bool:
-        return self.after.startswith(("(", "<", ")("))
+        is_sentence = re.search(r"\) [a-z]+ .*\.$", self.after)
+        return self.after.startswith(("(", "<", ")(")) and not is_sentence
 
     @property
     def stands_alone(self) -> bool:
@@ -166,6 +196,12 @@ def _judged(parts: list[str], mention: _Mention, start: int, is_heading: bool, s
         is_plausible = mention.stands_alone and not mention.in_link and (mention.is_declared or not may_be_a_use)
     if not is_plausible:
         return None
+    # A heading such as "Pricing" names a topic, on which other passages may have as much to say.
+    is_title = is_ordinary_word and mention.name.istitle() and not (mention.is_signature or mention.is_declared)
+    if is_heading or has_anchor:
+        standing = _Standing.MENTION if is_title or not parts[-1].isascii() else _Standing.PLACE
+    else:
+        standing = _Standing.SIGNATURE if _is_signature(page, page.block_at(start)) else _Standing.MENTION
     labels = re.findall(r"\w+", " ".join([source.title, *page.path_at(start)]))
     evidence = [
         (4, is_heading or has_anchor),
@@ -179,12 +215,4 @@ def _judged(parts: list[str], mention: _Mention, start: int, is_heading: bool, s
         (0.5, mention.is_signature),
         (0.25, page.text.endswith(("\n\n", "\n\r\n"), 0, start)),  # It begins a paragraph.
     ]
-    # A heading such as "Pricing" names a topic, on which other passages may have as much to say.
-    is_topic = is_ordinary_word and not (
-        mention.name[0].islower() or "." in mention.name or mention.is_signature or mention.is_declared
-    )
-    is_topic |= not parts[-1].isascii()
-    is_entry = not is_topic and (
-        is_heading or has_anchor or (mention.is_declared and page.block_at(start).kind != "code")
-    )
-    return _Candidate(sum(weight for weight, holds in evidence if holds), start, is_entry)
+    return _Candidate(sum(weight for weight, holds in evidence if holds), start, standing)

@@ -59,6 +59,7 @@ class Passages:
         name = name_in(query)
         self._definitions = definitions_of(name, sources) if name else []
         self.is_answered = bool(self._definitions) and self._definitions[0].is_entry
+        self.defining_spans = {each.span for each in self._definitions}
         self._ranking = Ranking([] if self.is_answered else sources, query)
         self.absent_words = [] if self._definitions else self._ranking.absent_words
         self._best_first = self._ranking.best_first
@@ -164,6 +165,6 @@ def _named(definitions: Sequence[Definition], beside: Source, max_chars: int = 1
     fragments = [place_of(each.source, each.span.start)[1] for each in own[:MOST_OTHERS_NAMED]]
     for count in range(len(fragments), 0, -1):
         more = f" and {len(own) - count:,} more" if count < len(own) else ""
-        if len(line := f"{GAP}Also defined at {' '.join(fragments[:count])}{more}\n") <= max_chars:
+        if len(line := f"{GAP}Other entries: {' '.join(fragments[:count])}{more}\n") <= max_chars:
             return line
     return ""

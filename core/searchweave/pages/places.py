@@ -21,7 +21,7 @@ NEAR_CHARS = 4000
 PATH_CHARS = 160
 
 _NEXT_PARAGRAPH = re.compile(r"\n[> \r]*+\n[> ]*+[^> \r\n].*+\n")
-_UNSAFE_IN_FRAGMENT = frozenset(" %#,\"'<>`()[]\\")
+_UNSAFE_IN_FRAGMENT = frozenset(" %#,\"'<>`[]\\")
 
 
 class Place(NamedTuple):
@@ -37,7 +37,8 @@ class Place(NamedTuple):
     @property
     def fragment(self) -> str:
         """Escaped only where a URL needs it, since other scripts are far shorter as they are."""
-        name = "".join(quote(c) if c in _UNSAFE_IN_FRAGMENT or not c.isprintable() else c for c in self.name)
+        unsafe = _UNSAFE_IN_FRAGMENT | set("()" * (self.name.count("(") != self.name.count(")")))
+        name = "".join(quote(c) if c in unsafe or not c.isprintable() else c for c in self.name)
         looks_like_a_route = name.startswith(("/", "!")) and not self.is_pointer
         return f"#%{ord(name[0]):X}{name[1:]}" if looks_like_a_route else f"#{name}"
 
@@ -68,7 +69,8 @@ class PageMap:
 
     @cached_property
     def frames(self) -> list[Frame]:
-        return markdown.frames(self.text, self.blocks)
+        may_have_any = self._delimiter or any(mark in self.text for mark in ("```", "~~~", "|"))
+        return markdown.frames(self.text, self.blocks) if may_have_any else []
 
     @cached_property
     def anchors(self) -> dict[str, int]:
@@ -134,15 +136,18 @@ class PageMap:
         own_level, name = (own.level, own.name) if own and own.offset == offset else (0, "")
         level = level or own_level
         later = self.headings if level else self.places
-        description = None if level else next(markdown.in_windows(_NEXT_PARAGRAPH, self.text, offset), None)
+        last, is_described = offset, False
         for index in range(bisect_right(later, offset, key=_offset), len(later)):
             place = later[index]
             if place.level:
                 if not level or place.level <= level:
                     return place.offset
+                continue
             # A class takes in its members, and signatures that follow each other directly share one description.
-            elif description and description.end() <= place.offset and not place.name.startswith(f"{name}."):
+            is_described = is_described or any(markdown.in_windows(_NEXT_PARAGRAPH, self.text, last, place.offset))
+            if is_described and not place.name.startswith(f"{name}."):
                 return place.offset
+            last = place.offset
         return len(self.text)
 
     def is_place(self, offset: int) -> bool:
@@ -169,6 +174,12 @@ class PageMap:
 
     def block_at(self, offset: int) -> markdown.Block:
         return self.blocks[bisect_right(self.blocks, offset, key=lambda block: block.start) - 1]
+
+    def blocks_in(self, start: int, end: int) -> Iterator[markdown.Block]:
+        for index in range(bisect_right(self.blocks, start, key=lambda block: block.end), len(self.blocks)):
+            if (block := self.blocks[index]).start >= end:
+                return
+            yield markdown.Block(max(block.start, start), min(block.end, end), block.kind)
 
     def next_frame(self, offset: int) -> Frame | None:
         index = bisect_left(self.frames, offset, key=lambda frame: frame.start)

@@ -13,6 +13,8 @@ from searchweave.pages.markdown import Block, in_windows
 SAMPLE_CHARS, SAMPLE_ROWS, LEAST_ROWS = 2**15, 30, 5
 LEAST_SECTIONS = 3
 
+# A first line of prose, of code, of a log or of Markdown.
+_NO_HEADER = re.compile(r".*[.。,;]\r?\n|[\d#|\[-]")
 _NUMBERED = re.compile(
     r"(?m)^\f?(?P<indent> {0,8})(?P<title>(?:(?:Appendix|APPENDIX) (?P<letter>[A-Z])\b[.:]?"
     r"|(?P<number>\d\d?(?:\.\d{1,3})*+|[A-Z](?:\.\d{1,3})++)\.?) {1,8}+(?=.{0,60}[^\W\d]).{1,100}+)$"
@@ -26,8 +28,9 @@ def delimiter_of(text: str, suffix: str) -> str:
     widths = {each: _widths(text[:SAMPLE_CHARS], each) for each in "\t,;"}
     if suffix in (".csv", ".tsv"):
         return max(widths, key=lambda each: widths[each][:1])
-    is_table = {each: len(row) >= LEAST_ROWS and min(row) == max(row) > 1 for each, row in widths.items()}
-    return next((each for each in widths if is_table[each] and not re.match(r"[^\n]*[.。]\s*\n|[#|]", text)), "")
+    if _NO_HEADER.match(text[:SAMPLE_CHARS]):
+        return ""
+    return next((each for each, row in widths.items() if len(row) >= LEAST_ROWS and min(row) == max(row) > 1), "")
 
 
 def _widths(sample: str, delimiter: str) -> list[int]:

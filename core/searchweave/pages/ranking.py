@@ -1,7 +1,6 @@
 """Cutting pages into passages, and ranking all of them together for a query by BM25."""
 
 import math
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
@@ -89,7 +88,7 @@ def _passages(source: Source) -> Iterator[Passage]:
     section_starts = {place.offset for place in places.places}
     for start, end in source.spans:
         last = Block(0, 0, "heading")
-        for block in _blocks_in(places, start, end):
+        for block in places.blocks_in(start, end):
             is_new = block.start in section_starts or "row" in (block.kind, last.kind)
             if start < block.start and is_new and last.kind not in ("heading", "header"):
                 yield Passage(source, Span(start, block.start), Span(start, block.start))
@@ -106,13 +105,6 @@ def _passages(source: Source) -> Iterator[Passage]:
                     yield Passage(source, span, Span(block_start, block.end) if block.kind == "code" else span)
                     start = piece.end
             last = block if block.end - block.start > 2 else last  # A blank line after a heading changes nothing.
-
-
-def _blocks_in(places: PageMap, start: int, end: int) -> Iterator[Block]:
-    for index in range(bisect_right(places.blocks, start, key=lambda block: block.end), len(places.blocks)):
-        if (block := places.blocks[index]).start >= end:
-            return
-        yield Block(max(block.start, start), min(block.end, end), block.kind)
 
 
 def _pieces(places: PageMap, span: Span, longest: int) -> Iterator[Span]:

@@ -106,9 +106,12 @@ def _passages_of(page: Page, passages: Passages, opening: int | None, resume: in
     start = choice.shown[0].start if choice.shown else 0
     if choice.shown and (is_definition or opening is not None):
         resume = choice.shown[0].end % total  # If the lead ends the page, the cursor wraps round to the start.
-    what = "The definition" if is_definition else "Best passages" if opening is None else "The opening"
-    what += " and best passages" if what != "Best passages" and not passages.is_answered else ""
-    return Excerpt(choice.content, start, resume, f"{what} of {total:,} characters.")
+    if is_definition and passages.is_answered:
+        what = "The definition, from" if choice.best in passages.defining_spans else "The start of the definition, from"
+    else:
+        lead = "The definition and best" if is_definition else "Best" if opening is None else "The opening and best"
+        what = f"{lead} passages of"
+    return Excerpt(choice.content, start, resume, f"{what} {total:,} characters.")
 
 
 def _query_notes(passages: Passages, is_from_start: bool) -> Iterator[str]:
