@@ -151,7 +151,8 @@ class Attempts(Generic[Response]):
     async def _send(self) -> tuple[Response, str] | Failure:
         self._sent_at, queued_before_s = clock(), self.queued_s
         self.count += 1
-        self._is_sending = self._ticket.is_retry = True
+        self._is_sending = True
+        self._ticket.is_retry = True  # From now on, any wait of this call is that of a retry.
         try:
             answer = await self._runner.run(self._call, Gate(self._throttle, self._permit), self._tab.reserve)
         except asyncio.CancelledError:

@@ -27,7 +27,7 @@ def cleaned(response: Response, keys: Sequence[str]) -> tuple[Response, str]:
     except ValueError:  # Most likely half of a surrogate pair, from a text that was cut in UTF-16.
         response = response.model_validate(well_formed(response.model_dump(warnings=False)))
         as_json = response.model_dump_json()
-    echoed: list[str] = [each for each in spellings(filter(_is_no_word, keys)) if each in as_json]
+    echoed: list[str] = [each for each in spellings(filter(_looks_secret, keys)) if each in as_json]
     has_hidden_text = not as_json.isascii() and _has_hidden_text(as_json)
     if not (echoed or has_hidden_text):
         return response, as_json
@@ -43,7 +43,7 @@ def cleaned(response: Response, keys: Sequence[str]) -> tuple[Response, str]:
     return response, response.model_dump_json()
 
 
-def _is_no_word(key: str) -> bool:
+def _looks_secret(key: str) -> bool:
     """A gateway's dummy key, such as `anything`, is no secret, and masking it would rewrite pages."""
     return len(key) >= (16 if key.isalpha() else 8)
 

@@ -41,7 +41,8 @@ class Dispatcher:
             shared = self._start(call, policy)
         outcome = await shared.join(policy)
         if outcome.failure and outcome.failure.over_budget in ("caller", "unchecked") and not shared.is_paid_by(policy):
-            return await self.call(call, policy)  # Another caller's budget does not bind this one.
+            # The starter's own budget was spent or could not be checked, and it does not bind this caller.
+            return await self.call(call, policy)
         return outcome
 
     def queue_delay_s(self, call: Call[Response]) -> float:

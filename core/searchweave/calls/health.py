@@ -29,7 +29,7 @@ class Health:
         self._is_counted = False
 
     async def attempt_answered(self, response: SearchResponse | FetchResponse, permit: Permit, took_s: float) -> None:
-        self._throttle.responded()
+        self._throttle.heard_from()
         await self._throttle.answered(lifts_retry_after=_counts_as_probe(permit), took_s=took_s)
         if isinstance(response, FetchResponse) and response.backoff_s:
             await self._throttle.told_to_wait(response.backoff_s, "it asked for a wait")
@@ -41,7 +41,7 @@ class Health:
         if failure.kind == "timeout" or permit.is_probe:
             await self.call_failed(failure, permit, sent_at)
         if failure.kind != "timeout":
-            self._throttle.responded()
+            self._throttle.heard_from()
 
     async def call_failed(self, failure: Failure, permit: Permit, sent_at: float) -> None:
         verdict = Blame.NOBODY if self._is_counted else self._blame(failure)
@@ -58,7 +58,7 @@ class Health:
     async def another_answered(self, failure: Failure) -> None:
         """Another reader has read the page, so the site was not what made this one time out."""
         if self._blame(failure) is Blame.SITE_OR_PROVIDER:
-            await self._throttle.cleared(self._site(), failure.message)
+            await self._throttle.site_was_quick(self._site(), failure.message)
 
     def _blame(self, failure: Failure) -> Blame:
         provider = self._call.provider

@@ -52,7 +52,8 @@ class HookRunner:
             user_agent = f"{self._user_agent} ({contact})" if contact else self._user_agent
             self._clients[provider] = client(provider.settings.base_url, user_agent, self._tls, self._proxies)
             self._clients[provider].event_hooks["request"].append(before_request)
-            if "base_url" in provider.settings.model_fields_set:  # Only the owner's own address can lead back to us.
+            # A base URL that the owner set could be this very server, which knows its own requests by their mark.
+            if "base_url" in provider.settings.model_fields_set:
                 self._clients[provider].event_hooks["request"].append(mark_request)
         return self._clients[provider]
 

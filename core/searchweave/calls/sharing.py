@@ -39,7 +39,7 @@ class SharedCall(Generic[Response]):
         try:
             while not (await asyncio.wait([self.task], timeout=max(policy.deadline - clock(), SAME_DEADLINE_S)))[0]:
                 if self.attempts.deadline > policy.deadline + SAME_DEADLINE_S:
-                    return self._unanswered(Failure("timeout", "no answer before the deadline"))
+                    return self._unanswered(policy, Failure("timeout", "no answer before the deadline"))
         finally:
             self._leave()
         outcome = self.task.result()
@@ -58,19 +58,21 @@ class SharedCall(Generic[Response]):
         self.attempts.mark_too_slow()
         if earlier := self.attempts.last_failure:
             failure = replace(failure, message=f"{failure.message} (so far: {earlier.message})")
-        return self._with_cost(self._unanswered(failure), policy)
+        return self._unanswered(policy, failure)
 
     def _with_cost(self, outcome: Outcome[Response], policy: CallPolicy) -> Outcome[Response]:
         return replace(outcome, cost_usd=self.tab.take_unreported_usd()) if self.is_paid_by(policy) else outcome
 
-    def _unanswered(self, failure: Failure) -> Outcome[Response]:
-        was_asked = self.attempts.count > 0
-        return Outcome(
-            self.call.provider.name, failure=failure if was_asked else Failure.not_asked(self.attempts.queued_s)
-        )
+    def _unanswered(self, policy: CallPolicy, failure: Failure) -> Outcome[Response]:
+        if not self.attempts.count:
+            failure = Failure.not_asked(self.attempts.queued_s)
+        return self._with_cost(Outcome(self.call.provider.name, failure=failure), policy)
 
     def _leave(self) -> None:
-        """When the last caller leaves, a paid request runs on, so that its answer can be reused. All else stops."""
+        """When the last caller leaves, a request to a service runs on, so that its answer can be reused.
+
+        One that is still queued stops, and so does a local reader.
+        """
         self._callers -= 1
         self.attempts.is_wanted = self._callers > 0
         if not self._callers and (self.attempts.is_queued or self.call.provider.is_local):

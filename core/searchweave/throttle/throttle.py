@@ -95,7 +95,7 @@ class Throttle:
         if permit.is_probe:
             self.state.update_soon(lambda state, now: state._replace(probe_until=0))
 
-    def responded(self) -> None:
+    def heard_from(self) -> None:
         """The other side is not hanging, whatever it said."""
         self._slots.answered()
 
@@ -121,8 +121,8 @@ class Throttle:
         if self._answered_at <= sent_at:
             await self.state.update(lambda state, now: state.timed_out_on(site, reason, now, was_probe=was_probe))
 
-    async def cleared(self, site: str, reason: str) -> None:
-        """The site turned out to be quick, so a timeout on it that is still held against nobody counts as a failure."""
+    async def site_was_quick(self, site: str, reason: str) -> None:
+        """A timeout on that site, which was held against nobody so far, now counts as a failure."""
         if site in self.state.known.silent_sites:
             await self.failed(reason)
 
