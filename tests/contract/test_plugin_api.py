@@ -22,13 +22,15 @@ FIELDS = {
     "DownloadRequest": "url* private_hosts domain_lists parse from_page",
     "DownloadResponse": "status* retry_after location content_type body page error obstacle no_store",
     "Estimate": "cost_usd timeout_s slow",
-    "FetchRequest": "url* fresh private_hosts earlier_failures domain_lists",
-    "FetchResponse": "url anchors links headings full content title notes cost_usd obstacle no_store backoff_s",
+    "FetchRequest": "url* fresh private_hosts earlier_failures domain_lists image_page",
+    "FetchResponse": "url anchors links headings full content title notes cost_usd obstacle no_store backoff_s"
+    " image scanned_pages",
     "Filters": "include_domains exclude_domains start end",
     "FullText": "text* outside left_out_chars anchors headings",
     "Hit": "url* title snippet summary content published author site extras truncated",
+    "Image": "mime_type* data*",
     "Provider": "name* settings options priority search_rate fetch_rate local keyless topics domains overcomes opt_in"
-    " url_patterns disabled_with",
+    " url_patterns disabled_with draws",
     "ProviderSettings": "base_url weight rate_limit monthly_budget_usd",
     "SearchRequest": "query* terms filters count need_content fresh locale topic",
     "SearchResponse": "hits notes cost_usd honoured",

@@ -10,7 +10,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+from standins import Reply, StandIn
 from standins.exa import KEY
+from standins.pdf import pdf, text
 from tests.harness import cli
 from tests.real_clients.clients import CLIENTS, OWN_FILES
 from tests.real_clients.model import Model
@@ -34,9 +36,9 @@ def home(isolated, exa, tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     core = 'store = "store.db"\ndisable = "direct,wayback,browser"\n'
     (home / "config.toml").write_text(f'{core}[exa]\napi_key = "{KEY}"\nbase_url = "{exa.url}"\n')
-    for name, text in OWN_FILES.items():
+    for name, content in OWN_FILES.items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
-        (home / name).write_text(text.replace("PROJECT", str(tmp_path / "project")))
+        (home / name).write_text(content.replace("PROJECT", str(tmp_path / "project")))
     (tmp_path / "project").mkdir()
     monkeypatch.chdir(tmp_path / "project")
     return home
@@ -47,9 +49,9 @@ def run(*arguments):
     assert done.returncode == 0, done.stderr
 
 
-def turn(client):
+def turn(client, calls=CALLS):
     """The model, once the client has run one prompt to its end."""
-    with Model(CALLS) as model:
+    with Model(calls) as model:
         command, environment = CLIENTS[client](model.url)
         done = subprocess.run(command, env=os.environ | environment, input=b"", capture_output=True, timeout=180)
     assert (done.returncode, b"Done." in done.stdout) == (0, True), done.stderr.decode()
@@ -74,6 +76,21 @@ def test_a_whole_reply_reaches_the_model_until_uninstall(exa, client, flags, pag
     assert (len(sent.encode()) > 29_000, sent in fetch) == (True, True)
     run("uninstall", client, *flags)
     assert not has_our_tools(turn(client))
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_picture_reaches_the_model(home, client, monkeypatch):
+    monkeypatch.delenv("SEARCHWEAVE_DISABLE")
+    with StandIn(lambda request: Reply(pdf(text("High water"), text("Low water")))) as site:
+        config = home / "config.toml"
+        readers = f'private_hosts = "127.0.0.1:{site.port}"\ndisable = "'
+        config.write_text(config.read_text().replace('disable = "direct,', readers))
+        run("install", client)
+        url = f"{site.url}/tides.pdf#page=2"
+        model = turn(client, [("fetch", {"url": url, "view": "image"})])
+        (page,) = json.loads(cli("fetch", url, "--view", "image", "--json").stdout)["pages"]
+    assert "Low water" in model.results[0]
+    assert model.pictures == [page["image"]["data"]]
 
 
 def launch_with(path, command):

@@ -41,7 +41,8 @@ def gemini(url):
 
 def opencode(url):
     options = {"baseURL": f"{url}/v1", "apiKey": "stub"}
-    provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"stub": {}}}
+    model = {"modalities": {"input": ["text", "image"], "output": ["text"]}}
+    provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"stub": model}}
     environment = {
         "OPENCODE_CONFIG_CONTENT": json.dumps({"provider": {"stub": provider}}),
         "OPENCODE_DISABLE_MODELS_FETCH": "1",

@@ -10,6 +10,7 @@ class Model(StandIn):
     """Makes each of `calls`, a list of (tool, arguments), and then stops.
 
     `first_tools` holds the names of the tools in the first turn, and `results` the text that the calls brought back.
+    `pictures` has the base64 of each picture that the last turn was given.
     """
 
     def __init__(self, calls):
@@ -17,6 +18,7 @@ class Model(StandIn):
         self.calls = calls
         self.first_tools = None
         self.results = []
+        self.pictures = []
 
     def respond(self, request):
         api = next((api for ending, api in APIS.items() if request.path.endswith(ending)), None)
@@ -26,7 +28,7 @@ class Model(StandIn):
         call = None
         if tools:  # Clients also ask for titles and the like, with no tools.
             self.first_tools = self.first_tools or tools
-            self.results = results
+            self.results, self.pictures = results, list(_pictures(request.json | {"tools": []}))
             call = self._next_call(tools)
         events = api.call(f"call_{len(results)}", *call) if call else api.say("Done.")
         return Reply("".join(map(_event, events)), headers={"Content-Type": "text/event-stream"})
@@ -138,6 +140,20 @@ APIS = {
 
 def _text(content):
     return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+
+
+def _pictures(value):
+    """A picture counts only in a field that one of the APIs has for it, and never inside text."""
+    if isinstance(value, list):
+        for item in value:
+            yield from _pictures(item)
+    elif isinstance(value, dict):
+        if url := value.get("image_url"):
+            yield (url if isinstance(url, str) else url["url"]).partition("base64,")[2]
+        elif value.get("type") == "image" or "inlineData" in value:
+            yield (value.get("source") or value["inlineData"])["data"]
+        else:
+            yield from _pictures(list(value.values()))
 
 
 def _event(data):

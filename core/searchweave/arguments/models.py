@@ -30,6 +30,7 @@ MAX_URLS = 50
 LONGEST_READ = 2**31
 
 _CURSOR_IS_FOR_FETCH = "cursor: search takes none; pass it to fetch, which reads more results for free"
+_VIEWS = "full adds what surrounds the content. outline lists #fragments."
 
 
 def _short_enough(text: str) -> str:
@@ -143,8 +144,8 @@ class FetchArguments(Arguments):
     cursor: str = Field("", description="Reads on, free. query, find and view use its whole page.")
     query: Annotated[Words, _VERBATIM] = Field("", description="Best passages, or an API name's definition.")
     find: Annotated[Words, _VERBATIM] = Field("", description="List matches of this exact text.")
-    view: Literal["text", "full", "outline", "links"] = Field(
-        "text", description="full adds what surrounds the content. outline lists #fragments."
+    view: Literal["text", "full", "outline", "links", "image"] = Field(
+        "text", description=f"{_VIEWS} image shows a PDF page."
     )
     site: bool = Field(False, description="Query all pages under url, or list them.")
     max_chars: int = Field(6000, description="Text per page.")
@@ -158,6 +159,8 @@ class FetchArguments(Arguments):
             raise ValueError(
                 "cursor: it cannot be given with a URL; send it alone to read on, or fetch again without it"
             )
+        if self.cursor and self.view == "image":
+            raise ValueError("cursor: it holds only text; for a picture give the URL")
         if not (self.cursor or self.urls):
             raise ValueError("url: give a url, urls, or a cursor from an earlier reply")
         if len(self.urls) > MAX_URLS:
@@ -183,3 +186,15 @@ class FetchArguments(Arguments):
         view, max_chars = View(self.view, self.query, self.find), min(self.max_chars, limit or LONGEST_READ)
         cursor = self.cursor.strip("\"'`")
         return Fetch(self.urls, cursor, view, max_chars, names_in(self.provider), self.fresh, self.site)
+
+
+class TextFetchArguments(FetchArguments):
+    """For a model that cannot take a picture, which would end its conversation."""
+
+    view: Literal["text", "full", "outline", "links"] = Field("text", description=_VIEWS)
+
+    @classmethod
+    def rearranged(cls, sent: Mapping[str, Any]) -> Mapping[str, Any]:
+        if str(sent.get("view")).strip().lower() == "image":
+            raise UsageError("view: pictures are off, since SEARCHWEAVE_IMAGES is false")
+        return sent

@@ -8,13 +8,16 @@ from searchweave.privacy.reach import Reach
 from searchweave.providers.discovery import UsableProvider
 
 
-def page_call(provider: UsableProvider, url: str, reach: Reach, fresh: bool = False) -> Call[FetchResponse]:
+def page_call(
+    provider: UsableProvider, url: str, reach: Reach, fresh: bool = False, image_page: int | None = None
+) -> Call[FetchResponse]:
     """The caller's reach is part of the request, so a copy is reused only by those who could have read it."""
     request = FetchRequest(
         url=split_fragment(url)[0],
         fresh=fresh,
         private_hosts=reach.private_hosts_for(url) if provider.is_local else [],
         domain_lists=reach.domain_lists,
+        image_page=image_page,
     )
     return Call(provider, request, FetchResponse)
 

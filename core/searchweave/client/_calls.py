@@ -60,7 +60,7 @@ def fetch(
     cursor: str = "",
     query: str = "",
     find: str = "",
-    view: Literal["text", "full", "outline", "links"] = "text",
+    view: Literal["text", "full", "outline", "links", "image"] = "text",
     site: bool = False,
     max_chars: int | None = None,
     provider: str | Sequence[str] = "",

@@ -63,6 +63,7 @@ class Settings(BaseModel):
     search_http_timeout_ms: Milliseconds | None = None
     straggler_ms: MillisecondsOrZero = 3000
     output: Annotated[Literal["text", "json"], Lowered] = "text"
+    images: bool = True
     max_reply_bytes: Annotated[int, Field(ge=1000)] | None = None
     store: str | None = None
     cache_ttl_ms: Milliseconds = 12 * 3_600_000

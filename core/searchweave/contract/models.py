@@ -21,6 +21,7 @@ Topic = Literal["news", "papers", "code"]
 Preference = Literal["language", "country", "topic"]
 
 MAX_URL_CHARS = 8192
+MAX_IMAGE_CHARS = 1_000_000
 # What reading a reply of the wrong shape raises.
 PARSING_ERRORS = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
 
@@ -71,7 +72,7 @@ class Provider(_Value):
     by name, and a failure that it could overcome suggests it.
 
     A reader with `url_patterns` goes first for the URLs that it `reads`, and is asked for no other. A provider is off
-    when one in `disabled_with` is.
+    when one in `disabled_with` is. Only a reader that `draws` is asked for a picture.
     """
 
     name: str = Field(pattern=r"^[a-z][a-z0-9_-]*$", max_length=32)
@@ -88,6 +89,7 @@ class Provider(_Value):
     opt_in: bool = False
     url_patterns: list[str] = []
     disabled_with: list[str] = []
+    draws: bool = False
 
     def reads(self, url: str) -> bool:
         """Whether one of the patterns matches all of the URL's host and path, as in `example.org/docs/3`."""
@@ -226,7 +228,8 @@ class FetchRequest(_Value):
     """One page to read. `private_hosts` are the intranet hosts that a local provider may read.
 
     `earlier_failures` has, for each reader that was tried before, the obstacle that it met or else its kind of failure.
-    A local provider that follows redirects calls `domain_lists.check` on each.
+    A local provider that follows redirects calls `domain_lists.check` on each. `image_page` asks for a picture of
+    that page, counted from 1.
     """
 
     url: str
@@ -234,6 +237,14 @@ class FetchRequest(_Value):
     private_hosts: list[str] = []
     earlier_failures: dict[str, str] = {}
     domain_lists: DomainLists = DomainLists()
+    image_page: int | None = None
+
+
+class Image(_Value):
+    """A picture for a model: at most 1,568 pixels a side. `data` is in base64."""
+
+    mime_type: Literal["image/png", "image/jpeg"]
+    data: str = Field(max_length=MAX_IMAGE_CHARS, repr=False)
 
 
 class FullText(_FromTheWeb):
@@ -270,7 +281,8 @@ class FetchResponse(Structure):
     """The text of one page, uncut. A cost of None means that the estimate stands.
 
     With an `obstacle`, the text is used only if no other reader has better. With `no_store`, it is never reused.
-    `backoff_s` is how long the service asks to be sent no further request.
+    `backoff_s` is how long the service asks to be sent no further request. `image` answers a request's `image_page`.
+    `scanned_pages` are the numbers of those pages of a document that are mostly a picture, and so were not read.
     """
 
     content: str = ""
@@ -280,6 +292,8 @@ class FetchResponse(Structure):
     obstacle: Obstacle | None = None
     no_store: bool = False
     backoff_s: Amount | None = None
+    image: Image | None = None
+    scanned_pages: list[int] = Field(default_factory=list)
 
     @property
     def structure(self) -> Structure:

@@ -15,7 +15,7 @@ from searchweave.calls.reuse import page_call
 from searchweave.calls.strategies import one_by_one
 from searchweave.contract.errors import Obstacle
 from searchweave.contract.models import FetchResponse
-from searchweave.fetch.hints import hint_for
+from searchweave.fetch.hints import SHOW_AS_IMAGE, hint_for, who_draws
 from searchweave.pages.walls import DESCRIPTIONS, detect_wall
 from searchweave.privacy.check import Privacy
 from searchweave.providers.discovery import UsableProvider
@@ -94,7 +94,32 @@ class Chain:
             outcomes = [each for each in outcomes if not (each.failure and each.failure.withheld)]
         obstacles = set() if best and _is_real(best) else {each.obstacle for each in outcomes if each.obstacle}
         hint = hint_for(obstacles, self._registry, self.providers, only_local=is_private or is_withheld)
+        # A reader that draws fails in this way only on a scan or a picture.
+        textless = {each.provider for each in outcomes if each.failure and each.obstacle == "no_text"}
+        can_be_shown = any(each.name in textless and each.plugin.declaration.draws for each in readers)
+        if obstacles and can_be_shown and self._registry.settings.images:
+            hint = SHOW_AS_IMAGE
         return PageOutcome(url, [each if each is best else _passed_over(each) for each in outcomes], hint)
+
+    async def draw(self, url: str, page: int) -> PageOutcome:
+        """A picture of one page, from the first reader that draws it."""
+        if refusal := self._reach.refusal(url):
+            return PageOutcome(url, [Outcome("", failure=Failure("rejected", refusal, obstacle="barred"))])
+        readers = [each for each in self.providers if each.plugin.declaration.draws]
+        if not readers:
+            return PageOutcome(
+                url, [Outcome("", failure=Failure("rejected", who_draws(self._registry, self.providers)))]
+            )
+        calls = [page_call(each, url, self._reach, self._fresh, page) for each in readers]
+        outcomes = await one_by_one(self._dispatcher, calls, self._policy, _has_image, ask=partial(self._ask, url))
+        textual = Failure("unreadable", "it returned no picture")
+        return PageOutcome(
+            url,
+            [
+                each if each.failure or _has_image(each) else replace(each, response=None, failure=textual)
+                for each in outcomes
+            ],
+        )
 
     def _call(self, provider: UsableProvider, url: str) -> PageCall:
         return page_call(provider, url, self._reach, self._fresh)
@@ -145,6 +170,8 @@ class Chain:
     def _obstacle_in(self, provider: UsableProvider, page: FetchResponse) -> Obstacle | None:
         if self._redirect_refusal(page):
             return "barred"
+        if page.image:
+            return None
         # A site's own reader uses its API, which has no walls, though a post there may be titled "Access denied".
         return page.obstacle or (None if provider.is_site_reader else detect_wall(page.content, page.title))
 
@@ -163,6 +190,10 @@ class Chain:
 
 def _is_real(read: Read) -> bool:
     return bool(read.response) and not read.obstacle
+
+
+def _has_image(read: Read) -> bool:
+    return bool(read.response and read.response.image)
 
 
 def _suffices(local: set[str], read: Read) -> bool:

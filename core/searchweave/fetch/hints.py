@@ -6,8 +6,10 @@ from searchweave.contract.errors import Obstacle
 from searchweave.providers.discovery import UsableProvider
 from searchweave.providers.registry import Registry
 
-# The extra that installs a reader for pages that need scripts.
+# The extras that install a reader for pages that need scripts, and one that draws.
 SCRIPT_READER = "browser"
+DRAWING_READER = "direct"
+SHOW_AS_IMAGE = 'view="image" shows it'
 
 
 def hint_for(obstacles: set[Obstacle], registry: Registry, chain: Sequence[UsableProvider], only_local: bool) -> str:
@@ -23,3 +25,13 @@ def hint_for(obstacles: set[Obstacle], registry: Registry, chain: Sequence[Usabl
     if "needs_scripts" in obstacles and all(each.name != SCRIPT_READER for each in registry.installed):
         return f"to read pages that need scripts, install searchweave with the extra [{SCRIPT_READER}]"
     return ""
+
+
+def who_draws(registry: Registry, chain: Sequence[UsableProvider]) -> str:
+    """For a fetch whose readers give no pictures."""
+    refusal = f"no pictures come from {', '.join(each.name for each in chain)}"
+    for each in registry.installed:
+        if each.plugin and each.plugin.declaration.draws:
+            remedy = f'provider="{each.name}" gives them' if each.provider else f"{each.name} is {each.state}"
+            return f"{refusal}; {remedy}"
+    return f"{refusal}; install searchweave with the extra [{DRAWING_READER}]"

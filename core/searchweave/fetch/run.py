@@ -11,8 +11,10 @@ from searchweave.calls.dispatcher import Dispatcher
 from searchweave.calls.failures import Failure
 from searchweave.calls.notes import provider_notes
 from searchweave.contract.errors import UsageError
+from searchweave.contract.models import Image
 from searchweave.contract.text import duration, one_line
 from searchweave.fetch.chain import Chain, PageOutcome
+from searchweave.fetch.images import draw_first, page_number, scan_note, undrawn_notes
 from searchweave.net.urls import is_another_page, is_file_name, parse_url, split_fragment
 from searchweave.pages.cursors import Cursors
 from searchweave.pages.page import Page
@@ -49,7 +51,8 @@ class Fetch:
 class FetchOutcome:
     """`reads` has an item for each URL, and `pages` for each that has text, or for the cursor.
 
-    `heading` and `notes` are for a fetch that is more than the reading of its URLs.
+    `heading` and `notes` are for a fetch that is more than the reading of its URLs. In the picture view, `images` has
+    one for each page.
     """
 
     pages: list[Shown]
@@ -57,6 +60,7 @@ class FetchOutcome:
     providers: list[UsableProvider] = field(default_factory=list)
     heading: str = ""
     notes: Sequence[str] = ()
+    images: Sequence[Image] = ()
 
 
 class Fetcher:
@@ -70,6 +74,8 @@ class Fetcher:
 
     async def run(self, fetch: Fetch, caller: Caller) -> FetchOutcome:
         deadline = caller.deadline(DEADLINE_S, self._registry.settings)
+        if fetch.view.kind == "image":
+            return await self._draw_urls(fetch, caller, deadline)
         if not fetch.cursor:
             return await self._read_urls(fetch, caller, deadline)
         if fetch.view in (View(), View("full")):
@@ -97,7 +103,7 @@ class Fetcher:
         reads, showing = [], []
         for url, fault in urls.items():
             if fault:
-                reads.append(PageOutcome(self._privacy.masked(url), [Outcome("", failure=Failure("rejected", fault))]))
+                reads.append(self._rejected(url, fault))
                 continue
             address, fragment = split_fragment(url)
             read = by_address[address]
@@ -107,6 +113,27 @@ class Fetcher:
             if read.source:
                 showing.append(self._shown(self.page(read, url), fetch.view, fragment, deadline))
         return FetchOutcome(await asyncio.gather(*showing), reads, chain.providers)
+
+    async def _draw_urls(self, fetch: Fetch, caller: Caller, deadline: float) -> FetchOutcome:
+        urls = self.distinct(fetch.urls)
+        chain = Chain(self._registry, self._dispatcher, self._privacy, caller, fetch.providers, fetch.fresh, deadline)
+
+        async def draw(url: str) -> PageOutcome:
+            if urls[url]:
+                return self._rejected(url, urls[url])
+            address, fragment = split_fragment(url)
+            read = await chain.draw(address, page_number(fragment))
+            return replace(read, url=self._privacy.masked(url, only_own=bool(read.source)))
+
+        reads = await draw_first(list(urls), draw)
+        pages = [Shown(self.page(read, url), []) for url, read in zip(urls, reads, strict=False) if read.source]
+        undrawn = [self._privacy.masked(url) for url in list(urls)[len(reads) :]]
+        responses = [each.response for read in reads for each in read.outcomes if each.response]
+        images = [response.image for response in responses if response.image]
+        return FetchOutcome(pages, reads, chain.providers, notes=undrawn_notes(undrawn), images=images)
+
+    def _rejected(self, url: str, fault: str) -> PageOutcome:
+        return PageOutcome(self._privacy.masked(url), [Outcome("", failure=Failure("rejected", fault))])
 
     def distinct(self, typed: Sequence[str]) -> dict[str, str]:
         """Each URL once, with what is wrong with it. A faulty one fails alone, unless there is no other."""
@@ -122,6 +149,8 @@ class Fetcher:
         response = source.response
         page = Page(read.url, response.title, source.provider, response.content, structure=response.structure)
         notes = provider_notes(source)
+        if response.scanned_pages:
+            notes.append(scan_note(response.scanned_pages, self._registry.settings.images))
         if response.url and is_another_page(response.url, asked_url):
             page.final_url = self._privacy.masked(response.url, only_own=True)
             notes.insert(0, f"redirected to {page.final_url}")

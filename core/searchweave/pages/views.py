@@ -20,7 +20,7 @@ MOST_ABSENT_WORDS = 12
 class View(NamedTuple):
     """`query` and `find` exclude each other. They always see the whole page, and `find` also narrows the links."""
 
-    kind: Literal["text", "full", "outline", "links"] = "text"
+    kind: Literal["text", "full", "outline", "links", "image"] = "text"
     query: str = ""
     find: str = ""
 

@@ -1,14 +1,16 @@
 """Fetched pages, and the URLs that nobody could read, as text and as JSON."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+from searchweave.contract.models import Image
 from searchweave.contract.text import clip, counted
 from searchweave.fetch.chain import PageOutcome
 from searchweave.fetch.run import FetchOutcome
 from searchweave.pages.page import Page
 from searchweave.replies.models import FetchedPage, FetchReply, ProviderFailure
 from searchweave.replies.notes import fetch_notes
-from searchweave.replies.parts import Entry, Renderer, Sizes, failure_data, label, page_data, page_text
+from searchweave.replies.parts import Entry, Renderer, Reply, Sizes, failure_data, label, page_data, page_text
 
 TITLE_CHARS = 300
 
@@ -98,3 +100,11 @@ class FetchRenderer(Renderer):
         pages = [entry.data(sizes) for entry in self._pages[: sizes.entries]]
         failures = [failure for entry in self._unread[: sizes.entries - len(pages)] for failure in entry.data(sizes)]
         return FetchReply(pages=pages, failures=failures, notes=notes, cost_usd=self.cost_usd, next_cursor=next_cursor)
+
+
+def with_images(reply: Reply, images: Sequence[Image]) -> Reply:
+    """They are added after fitting, so they count against no limit and never enter the reply's text."""
+    if isinstance(reply.data, FetchReply):
+        for page, image in zip(reply.data.pages, images, strict=False):
+            page.image = image
+    return replace(reply, images=tuple(images))

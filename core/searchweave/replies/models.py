@@ -5,6 +5,7 @@ from datetime import date
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from searchweave.contract.errors import Kind, Obstacle
+from searchweave.contract.models import Image
 
 
 class _Data(BaseModel):
@@ -56,6 +57,7 @@ class FetchedPage(_Data):
     content: str
     pagination: Pagination
     final_url: str | None = Field(default=None, exclude_if=lambda url: url is None)
+    image: Image | None = Field(default=None, exclude_if=lambda image: image is None)
     obstacle: Obstacle | None = Field(default=None, exclude=True)
     notes: list[str] = Field(default=[], exclude=True)
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from searchweave.calls.call import Outcome
 from searchweave.calls.failures import Failure
-from searchweave.contract.models import MAX_URL_CHARS
+from searchweave.contract.models import MAX_URL_CHARS, Image
 from searchweave.contract.text import clip, inert, one_line
 from searchweave.pages.cursors import WHOLE, cursor_at
 from searchweave.pages.page import Page
@@ -24,7 +24,7 @@ _CURSOR_CALL = re.compile(r"(?i)(fetch\s*)(?:\(|--)(\s*cursor)")
 
 @dataclass(frozen=True)
 class Reply:
-    """`data` is set when JSON was asked for, and `text` is then that JSON."""
+    """`data` is set when JSON was asked for, and `text` is then that JSON without any picture."""
 
     text: str
     data: BaseModel | None = None
@@ -32,6 +32,7 @@ class Reply:
     providers: tuple[str, ...] = ()
     cost_usd: float = 0
     failures: tuple[tuple[str, Failure], ...] = ()  # Each with its provider's name, if it has one.
+    images: tuple[Image, ...] = ()
 
 
 @dataclass(frozen=True)

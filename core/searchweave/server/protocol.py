@@ -47,8 +47,7 @@ def build_server(toolbox: Toolbox) -> Server[Any]:
         except Exception:
             log.exception("%s met a fault in searchweave", params.name)
             reply = Reply("searchweave met an internal error; see its log", is_error=True)
-        structured: dict[str, Any] = {"structured_content": reply.data.model_dump(mode="json")} if reply.data else {}
-        return types.CallToolResult(content=[types.TextContent(text=reply.text)], is_error=reply.is_error, **structured)
+        return _result(reply)
 
     return Server(
         NAME,
@@ -57,6 +56,15 @@ def build_server(toolbox: Toolbox) -> Server[Any]:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
+
+
+def _result(reply: Reply) -> types.CallToolResult:
+    images = [types.ImageContent(data=image.data, mime_type=image.mime_type) for image in reply.images]
+    # Some clients drop a picture that comes beside structured content.
+    data = reply.data if not images else None
+    structured: dict[str, Any] = {"structured_content": data.model_dump(mode="json")} if data else {}
+    content: list[types.ContentBlock] = [types.TextContent(text=reply.text), *images]
+    return types.CallToolResult(content=content, is_error=reply.is_error, **structured)
 
 
 def _default_limit(context: ServerRequestContext[Any]) -> int:

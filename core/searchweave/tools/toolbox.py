@@ -8,12 +8,12 @@ from dataclasses import replace
 from typing import Any
 
 from searchweave.app.application import App
-from searchweave.arguments.models import FetchArguments, SearchArguments
+from searchweave.arguments.models import FetchArguments, SearchArguments, TextFetchArguments
 from searchweave.arguments.reader import ArgumentReader
 from searchweave.calls.caller import Caller
 from searchweave.contract.errors import ExpectedError
 from searchweave.contract.text import dollars, one_line
-from searchweave.replies.fetch import FetchRenderer
+from searchweave.replies.fetch import FetchRenderer, with_images
 from searchweave.replies.fit import fit_and_save
 from searchweave.replies.parts import Renderer, Reply
 from searchweave.replies.search import SearchRenderer
@@ -32,7 +32,7 @@ class Toolbox:
     def __init__(self, app: App) -> None:
         self.app = app
         self._search_reader = ArgumentReader(SearchArguments, app.installation.registry.installed)
-        self._fetch_reader = ArgumentReader(FetchArguments)
+        self._fetch_reader = ArgumentReader(FetchArguments if app.settings.images else TextFetchArguments)
         self._token: Token | None = None
 
     def acting_for(self, token: Token | None) -> "Toolbox":
@@ -82,7 +82,8 @@ class Toolbox:
     async def _fetch(self, sent: Mapping[str, Any], caller: Caller) -> Reply:
         arguments, _, notes = self._fetch_reader.read(sent, self.app.now())
         fetch = arguments.as_fetch(caller.limit)
-        return await self._reply(FetchRenderer(await self.app.fetch(fetch, caller), notes), fetch.max_chars, caller)
+        fetched = await self.app.fetch(fetch, caller)
+        return with_images(await self._reply(FetchRenderer(fetched, notes), fetch.max_chars, caller), fetched.images)
 
     async def _status(self, sent: Mapping[str, Any], caller: Caller) -> Reply:
         return status_reply(await self.app.status(caller), caller.limit, caller.as_json)

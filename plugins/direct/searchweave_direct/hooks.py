@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 @hookimpl
 def provider() -> Provider:
-    return Provider(name="direct", local=True, priority=20)
+    return Provider(name="direct", local=True, priority=20, draws=True)
 
 
 @hookimpl

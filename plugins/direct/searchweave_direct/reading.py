@@ -7,13 +7,15 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from searchweave import DownloadRequest, DownloadResponse, FetchRequest, FetchResponse, FullText, ProviderError
+from searchweave import DownloadRequest, DownloadResponse, FetchRequest, FetchResponse, FullText, Image, ProviderError
 from searchweave_direct.downloads import Session, check_size
 from searchweave_direct.parsers import Document, Download
 from searchweave_direct.workers import parse, warm_up
 
 MARKDOWN_FIRST = "text/markdown, text/html;q=0.9, application/xhtml+xml;q=0.9, */*;q=0.8"
 HTML_FIRST = "text/html, application/xhtml+xml, */*;q=0.8"
+# A picture host sends a page around the picture to a client that prefers HTML.
+PICTURE_FIRST = "application/pdf, image/png, image/jpeg, image/webp, */*;q=0.5"
 MAX_REDIRECTS = 5
 # How long to wait for a page's raw file or Markdown before using the page itself.
 RAW_FILE_TIMEOUT_S = 10
@@ -36,6 +38,8 @@ _RAW_FILES = (
 
 async def read(request: FetchRequest, http: httpx.AsyncClient) -> FetchResponse:
     session = Session(http, request)
+    if request.image_page is not None:
+        return await _draw(session, request.url, request.image_page)
     try:
         url, document = await _best_form(session, request.url)
     except ProviderError as failure:
@@ -75,9 +79,15 @@ async def convert(url: str, content_type: str, body: bytes) -> FetchResponse:
     return _response(url, document)
 
 
+async def _draw(session: Session, url: str, page: int) -> FetchResponse:
+    raw = await _raw_url(session, url)
+    end, document = await _follow(session, raw or url, image_page=page)
+    return _response(url if raw else end, document, no_store=session.no_store)
+
+
 async def _best_form(session: Session, start: str) -> tuple[str, Document]:
     """Where the page's redirects end, and its raw file, its own Markdown or else the page itself."""
-    if source := await _raw_file(session, start):
+    if (raw := await _raw_url(session, start)) and (source := await _try_source(session, raw, RAW_FILE_TIMEOUT_S)):
         return start, source
     url, page = await _follow(session, start)
     if page.alternate and (markdown := await _alternate(session, url, page)):
@@ -100,7 +110,9 @@ async def _without_punctuation(session: Session, url: str) -> tuple[str, Documen
     return None
 
 
-async def _follow(session: Session, start: str, *, is_source: bool = False) -> tuple[str, Document]:
+async def _follow(
+    session: Session, start: str, *, is_source: bool = False, image_page: int | None = None
+) -> tuple[str, Document]:
     """Where the redirects end, and the document there."""
     url = start
     for hop in range(MAX_REDIRECTS + 1):
@@ -110,7 +122,7 @@ async def _follow(session: Session, start: str, *, is_source: bool = False) -> t
             message = f"its redirect was {refusal}" if hop else refusal.message
             raise ProviderError(refusal.kind, message, obstacle=refusal.obstacle) from None
         warm_up()
-        reply = await session.get(url, addresses, MARKDOWN_FIRST)
+        reply = await session.get(url, addresses, MARKDOWN_FIRST if image_page is None else PICTURE_FIRST)
         if reply.status == httpx.codes.NOT_ACCEPTABLE:
             reply = await session.get(url, addresses, "*/*")
         if reply.error:
@@ -120,19 +132,19 @@ async def _follow(session: Session, start: str, *, is_source: bool = False) -> t
             continue
         if is_source and "html" in reply.content_type:
             raise ProviderError("unreadable", "a page came in the place of the file")
-        document = await parse(Download(url, reply.content_type, reply.body, is_source))
+        document = await parse(Download(url, reply.content_type, reply.body, is_source, image_page))
         if not document.redirect:
             return url, document
         url = document.redirect
     raise ProviderError("unreadable", f"it redirects more than {MAX_REDIRECTS} times")
 
 
-async def _raw_file(session: Session, url: str) -> Document | None:
-    """The file that a code host's page shows."""
+async def _raw_url(session: Session, url: str) -> str | None:
+    """The address of the file that a code host's page shows."""
     for page, raw in _RAW_FILES:
         if found := page.fullmatch(url):
             await session.check(url)
-            return await _try_source(session, found.expand(raw), RAW_FILE_TIMEOUT_S)
+            return found.expand(raw)
     return None
 
 
@@ -176,4 +188,6 @@ def _response(url: str, document: Document, *, no_store: bool = False) -> FetchR
         full=full if full.text else None,
         obstacle="needs_scripts" if document.needs_scripts else None,
         no_store=no_store,
+        image=Image(mime_type=document.image_type, data=document.image_data) if document.image_data else None,
+        scanned_pages=list(document.scanned_pages),
     )

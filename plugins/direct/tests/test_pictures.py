@@ -100,6 +100,7 @@ REFUSALS = {
     "no page 2, only 1 page$": (file(Image.new("RGB", (9, 9))), 2),
     "20,000 by 20,000 pixels, too large": (claiming(20_000), 1),
     "30,000 by 30,000 pixels, too large": (pdf("/I Do", resources="/XObject<</I 100 0 R>>", others=[HUGE_IMAGE]), 1),
+    "no area": (pdf(text("High"), first_page="/CropBox[900 900 950 950]"), 1),
     "damaged picture": (file(Image.effect_noise((99, 99), 50))[:300], 1),
     "not a PDF or a PNG": (b'<svg xmlns="http://www.w3.org/2000/svg"/>', 1),
 }

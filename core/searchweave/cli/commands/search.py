@@ -5,8 +5,10 @@ from __future__ import annotations
 import inspect
 import os
 import re
+from base64 import b64decode
 from collections.abc import Callable, Mapping
 from itertools import takewhile
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
@@ -45,10 +47,10 @@ def add_commands(app: typer.Typer, console: Console, wanted: str) -> None:
             raise UsageError(f"no such option: {unknown}{did_you_mean(unknown, [*map(_flag, parameters), '--json'])}")
         _search(console, arguments(flags) | {"query": " ".join(words)}, as_json)
 
-    def fetch(words: list[str] | None, as_json: bool, **flags: Any) -> None:
+    def fetch(words: list[str] | None, as_json: bool, save: Path | None, **flags: Any) -> None:
         """Read pages, or read on from a cursor."""
         _refuse_files(words or [])
-        _show(console, _call(console, "fetch", arguments(flags) | {"urls": words}, as_json))
+        _fetch(console, arguments(flags) | {"urls": words}, as_json, save)
 
     def arguments(flags: dict[str, Any]) -> dict[str, Any]:
         return {name: flags[f"flag_{number}"] for number, name in enumerate(parameters)}
@@ -66,7 +68,9 @@ def add_commands(app: typer.Typer, console: Console, wanted: str) -> None:
         show_default=False,
     )
     _give_flags(search, query, parameters, {})
-    _give_flags(fetch, urls, parameters, {"provider": "Ask only this reader, or these in turn."})
+    file = typer.Option("--save", metavar="FILE", help="With --view image, write the picture here.")
+    helps = {"provider": "Ask only this reader, or these in turn."}
+    _give_flags(fetch, urls, parameters, helps, save=Annotated[Path | None, file])
     app.command(context_settings={"ignore_unknown_options": True})(search)
     app.command()(fetch)
 
@@ -84,14 +88,18 @@ def _parameters(console: Console, tool: str) -> dict[str, Parameter]:
 
 
 def _give_flags(
-    command: Callable[..., None], words: Any, parameters: Mapping[str, Parameter], helps: Mapping[str, str]
+    command: Callable[..., None], words: Any, parameters: Mapping[str, Parameter], helps: Mapping[str, str], **own: Any
 ) -> None:
-    """`helps` replace the tool's descriptions. Flags are numbered, since an option's name need not be an identifier."""
+    """`helps` replace the tool's descriptions, and `own` are flags that the tool lacks.
+
+    Flags are numbered, since an option's name need not be an identifier.
+    """
     annotations: dict[str, Any] = {
         "words": Annotated[list[str], words],
         **{
             f"flag_{number}": _option(name, parameters[name], helps.get(name)) for number, name in enumerate(parameters)
         },
+        **own,
         "as_json": AsJson,
     }
     defaults = {"words": inspect.Parameter.empty, "as_json": False}
@@ -145,6 +153,25 @@ def _search(console: Console, sent: dict[str, Any], as_json: bool) -> None:
             f"no key is set, and the keyless service of {names} cannot be reached: {reason}. "
             "To see searchweave work with no network, run `uv run nox -s demo` in a clone."
         )
+    _show(console, reply)
+
+
+def _fetch(console: Console, sent: dict[str, Any], as_json: bool, file: Path | None) -> None:
+    from searchweave.config.settings import typed_path
+
+    if file and (sent["view"] or "").lower() != "image":
+        raise UsageError("--save writes a picture, so it needs --view image")
+    if file and len(sent["urls"] or []) > 1:
+        raise UsageError("--save writes one picture, so it takes one URL")
+    reply = _call(console, "fetch", sent, as_json)
+    if file and reply.images:
+        try:
+            typed_path(str(file)).write_bytes(b64decode(reply.images[0].data))
+        except OSError as error:
+            raise ExpectedError(f"{file} could not be written: {error.strerror}") from None
+        console.note(f"saved the picture, as {reply.images[0].mime_type}, in {file}")
+    elif reply.images and not as_json:
+        console.note("to keep the picture, add --save FILE or --json")
     _show(console, reply)
 
 

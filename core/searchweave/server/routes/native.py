@@ -18,8 +18,8 @@ _TYPES = {"string": (str,), "integer": (int,), "number": (int, float), "boolean"
 async def _call(tool: str, toolbox: Toolbox, fields: Json) -> Response:
     _check_types(fields, input_schemas(toolbox)[tool]["properties"])
     reply = await toolbox.run(tool, fields, Caller(as_json=True))
-    if not reply.is_error:
-        return Response(reply.text, media_type="application/json")
+    if reply.data and not reply.is_error:
+        return Response(reply.data.model_dump_json(), media_type="application/json")
     error = Unanswered(reply)
     return JSONResponse({"error": str(error), **error.data.model_dump(mode="json")}, error.status())
 

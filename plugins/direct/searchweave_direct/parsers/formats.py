@@ -1,6 +1,7 @@
 """Telling what a download is, by its content before its label."""
 
 import re
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from w3lib.encoding import html_to_unicode
@@ -37,6 +38,10 @@ def read(download: Download) -> Document:
 
         return read_pdf(body, download.image_page)
     if download.image_page is not None:
+        # A page may only pass its reader on to the document.
+        with suppress(UnreadableError):
+            if label in _HTML_TYPES and (page := _read_text(download, label, labelled_text)).redirect:
+                return page
         raise UnreadableError("it is not a PDF or a PNG, JPEG, WebP, GIF or TIFF file, so it has no picture to show")
     if _ARCHIVE.match(body):
         raise UnreadableError("it is an archive, not a page of text")

@@ -18,8 +18,8 @@ MAX_TITLE_CHARS = 120
 MAX_TITLE_LINES = 3
 MAX_LEVEL = 4
 
-# A line of the contents, or a sentence.
-_NO_TITLE = re.compile(r"(\. ?){4}|[,;]$|( \w+){6}\.$")
+# A line of the contents, a sentence, or the end of a function's signature.
+_NO_TITLE = re.compile(r"(\. ?){4}|[,;]$|( \w+){6}\.$|^[^(]*\)$")
 
 
 class SizedLine(NamedTuple):

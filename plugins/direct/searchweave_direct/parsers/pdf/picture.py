@@ -18,6 +18,8 @@ def with_drawn_page(document: Document, page: pdfium.PdfPage) -> Document:
             raise UnreadableError(
                 f"it has a picture of {width:,} by {height:,} pixels, too large for the parser's memory"
             )
+    if not all(page.get_size()):
+        raise UnreadableError("that page has no area to show")
     # The size is rounded up, so the scale must stay just short.
     scale = (MAX_SIDE - 0.01) / max(page.get_size())
     return with_picture(document, page.render(scale).to_pil().convert("RGB"))
