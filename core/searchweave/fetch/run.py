@@ -78,11 +78,12 @@ class Fetcher:
             return await self._draw_urls(fetch, caller, deadline)
         if not fetch.cursor:
             return await self._read_urls(fetch, caller, deadline)
+        reach = caller.reach(self._registry.settings)
         if fetch.view in (View(), View("full")):
-            piece = await self._cursors.read(fetch.cursor, fetch.max_chars)
+            piece = await self._cursors.read(fetch.cursor, fetch.max_chars, reach)
             if fetch.view == View() or piece.is_whole:
                 return FetchOutcome([Shown(piece, [])])
-        page, offset = await self._cursors.read_page(fetch.cursor)
+        page, offset = await self._cursors.read_page(fetch.cursor, reach)
         return FetchOutcome([await self._shown(page, fetch.view, "", deadline, offset)])
 
     def close(self) -> None:

@@ -3,6 +3,7 @@
 import re
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from heapq import nlargest
 from zlib import crc32
@@ -11,11 +12,12 @@ from pydantic import BaseModel
 
 from searchweave.config.settings import Settings
 from searchweave.config.sources import variable
-from searchweave.contract.errors import ExpectedError, Obstacle
+from searchweave.contract.errors import ExpectedError, Obstacle, UsageError
 from searchweave.contract.models import Structure
 from searchweave.contract.text import counted
 from searchweave.pages.cutting import Frame
 from searchweave.pages.page import ID_BYTES, Page
+from searchweave.privacy.reach import Reach
 from searchweave.store.backend import Limits, StoreError, Text
 from searchweave.store.store import Store
 
@@ -32,6 +34,7 @@ class _Details(BaseModel, defer_build=True):
     source: str = ""
     frames: list[Frame] = []
     final_url: str | None = None
+    quoted_urls: list[str] = []
     obstacle: Obstacle | None = None
     is_listing: bool = False
     is_whole: bool = False
@@ -72,19 +75,19 @@ class Cursors:
             raise StoreError(f"this reply's text takes {counted(size, 'byte')}; raise {variable('cache_max_bytes')}")
         await self.store.run(lambda backend: backend.save(texts, limits, self.now()))
 
-    async def read(self, cursor: str, max_chars: int) -> Page:
-        page, _ = await self._read(*_parsed(cursor), max_chars)
+    async def read(self, cursor: str, max_chars: int, reach: Reach) -> Page:
+        page, _ = await self._read(*_parsed(cursor), max_chars, reach)
         return page
 
-    async def read_page(self, cursor: str) -> tuple[Page, int]:
+    async def read_page(self, cursor: str, reach: Reach) -> tuple[Page, int]:
         """All of the page that a cursor belongs to, even through a view of it, and the cursor's offset there."""
         text_id, offset = _parsed(cursor)
-        page, source = await self._read(text_id, 0, WHOLE)
+        page, source = await self._read(text_id, 0, WHOLE, reach)
         if source:
-            page, _ = await self._read(source, 0, WHOLE)
+            page, _ = await self._read(source, 0, WHOLE, reach)
         return page, 0 if source else offset
 
-    async def _read(self, text_id: bytes, offset: int, length: int) -> tuple[Page, bytes]:
+    async def _read(self, text_id: bytes, offset: int, length: int, reach: Reach) -> tuple[Page, bytes]:
         with_structure = length == WHOLE
         try:
             text = await self.store.run(
@@ -95,10 +98,15 @@ class Cursors:
         if not text or not text.body:
             raise ExpectedError("cursor: its text has expired or was evicted; fetch again, or search again")
         details = _Details.model_validate_json(text.details or "{}")
+        for url in (text.url, details.final_url or "", *details.quoted_urls):
+            with suppress(ValueError):  # A list of results has no address of its own.
+                if refusal := reach.refusal(url):
+                    raise UsageError(f"cursor: {refusal}")
         page = Page(
             *(text.url, text.title, text.provider, text.body, details.notes, details.breaks, details.frames),
             structure=Structure.model_validate_json(text.structure) if text.structure else None,
             final_url=details.final_url,
+            quoted_urls=details.quoted_urls,
             obstacle=details.obstacle,
             saved=text,
             # Release 0.2.0 did not mark its listings, which had a source or no address.
@@ -117,6 +125,7 @@ def _as_text(page: Page, expires_at: float) -> Text:
         source=page.source.id.hex() if page.source else "",
         frames=sorted(nlargest(MOST_FRAMES, frames, key=lambda frame: frame.end - frame.start)),
         final_url=page.final_url,
+        quoted_urls=list(page.quoted_urls),
         obstacle=page.obstacle,
         is_listing=page.is_listing,
         is_whole=page.is_whole,

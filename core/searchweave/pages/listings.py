@@ -83,6 +83,7 @@ def listing_of(page: Page, text: str, frames: Sequence[Frame] = ()) -> Page:
         *(page.url, page.title, page.provider, text, page.notes),
         frames=frames,
         final_url=page.final_url,
+        quoted_urls=page.quoted_urls,
         obstacle=page.obstacle,
         source=page,
         is_listing=True,

@@ -45,6 +45,7 @@ class Page:
     frames: Sequence[Frame] = ()
     structure: Structure | None = None
     final_url: str | None = None  # Where redirects led, if that is another page.
+    quoted_urls: Sequence[str] = ()  # The other pages whose text this one holds.
     obstacle: Obstacle | None = None  # The wall that the text looks like.
     select: Callable[[int], Excerpt] | None = None
     source: "Page | None" = None

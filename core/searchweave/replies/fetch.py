@@ -21,6 +21,7 @@ class PageEntry(Entry):
     def __init__(self, number: int, page: Page) -> None:
         self._number = number
         self.page = page
+        self.urls = [page.url, *filter(None, [page.final_url]), *page.quoted_urls]
 
     def text(self, sizes: Sizes) -> str:
         page = self.page

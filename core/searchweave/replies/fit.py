@@ -67,6 +67,7 @@ class _Fitting:
                 "\n\n".join(texts),
                 list(accumulate(len(text) + 2 for text in texts[:-1])),
             )
+            self._rest.quoted_urls = [url for entry in left for url in entry.urls]
             for page in _cut_pages(left, self._whole):
                 page.leftover = self._renderer.leftover
                 pages.append(page)

@@ -69,6 +69,7 @@ class Entry(ABC):
     """A result, a page or an unread URL: the unit that is shown whole or left for a cursor."""
 
     page: Page | None = None
+    urls: Sequence[str] = ()  # Where its text is from.
 
     @abstractmethod
     def text(self, sizes: Sizes) -> str: ...

@@ -29,6 +29,7 @@ class ResultEntry(Entry):
         self._published = result.first("published")
         self.is_unverified = bool(self._request.filters.start or self._request.filters.end) and not self._published
         self.page = result.page
+        self.urls = [result.url, *filter(None, [result.page.final_url if result.page else None])]
 
     def text(self, sizes: Sizes) -> str:
         result, room = self.result, min(sizes.snippet_chars, self.room)
