@@ -36,7 +36,7 @@ class Source:
         if not self.content:
             return path, fragment
         is_own_id = fragment[1:] in self.places.anchors and fragment[1:] not in self.content.anchors
-        return f"{OUTSIDE}: {path}" if path else OUTSIDE, fragment if is_own_id else f"#{IN_WHOLE}{fragment[1:]}"
+        return f"{OUTSIDE}, near {path}" if path else OUTSIDE, fragment if is_own_id else f"#{IN_WHOLE}{fragment[1:]}"
 
 
 def sources_of(page: Page, index: int = 0) -> list[Source]:
