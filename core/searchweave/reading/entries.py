@@ -4,7 +4,7 @@ import html
 import json
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -24,23 +24,15 @@ class Entry(NamedTuple):
     text: str = ""
 
 
-def of_page(page: FetchResponse, url: str) -> Iterator[Entry]:
+def of_page(page: FetchResponse, url: str, matters: Callable[[str], object]) -> Iterator[Entry]:
+    """Its links. Reading a line for them is slow, so one that has already been named is read only if it `matters`."""
     yield from (Entry(target, label) for target, label in (page.links or {}).items())
-    yield from of_markdown(page.content, url)
-
-
-def of_markdown(text: str, url: str) -> Iterator[Entry]:
-    """Each link, with its line as the text. That is also the form of llms.txt."""
-    for line in text.splitlines():
-        if "](" in line:
-            links = markdown.links(line, url)
-            shown = markdown.plain(line) if len(line) < LINE_CHARS * len(links) else ""
-            yield from (Entry(target, label, shown.replace(label, "", 1)) for target, label in links.items())
+    yield from _of_lines(page.content, url, bool if page.links is None else matters)
 
 
 def of_llms_txt(text: str, url: str) -> Iterator[Entry]:
     if not text.lstrip().startswith("<"):  # Many sites answer any address with a page.
-        yield from of_markdown(text, url)
+        yield from _of_lines(text, url, bool)
 
 
 def of_sitemap(text: str) -> Iterator[Entry]:
@@ -75,6 +67,14 @@ def of_sphinx(text: str, root: str, query: str, links: Collection[str]) -> Itera
     for prefix, members in index.get("objects", {}).items():
         for number, *_, name in members:
             yield Entry(f"{urls[number]}#{name}", f"{prefix}.{name}" if prefix else name)
+
+
+def _of_lines(text: str, url: str, matters: Callable[[str], object]) -> Iterator[Entry]:
+    """Each link of a Markdown text, with its line as the text unless that is a whole paragraph."""
+    for line in text.splitlines():
+        if "](" in line and matters(shown := markdown.without_link_targets(line)):
+            for target, label in markdown.links(line, url).items():
+                yield Entry(target, label, shown.replace(label, "", 1) if len(shown) < LINE_CHARS else "")
 
 
 def _sphinx_terms(query: str, terms: Collection[str]) -> Iterator[tuple[str, set[str]]]:

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 from urllib.parse import unquote
 
+from searchweave.contract.models import FetchResponse
 from searchweave.pages.names import name_in
 from searchweave.pages.ranking import bm25
 from searchweave.pages.words import Terms
-from searchweave.reading.entries import Entry
+from searchweave.reading.entries import Entry, of_page
 from searchweave.reading.robots import Robots
 from searchweave.reading.scope import Address, Scope
 
@@ -75,11 +76,13 @@ class Frontier:
         self.query = query
         self.known: dict[str, Known] = {}
         self.is_full = False
-        self.hubs_left = MOST_HUBS
-        self._robots = robots
+        self.has_search_index = False
         self.name = name_in(query)
+        self._robots = robots
+        self._hubs_left = MOST_HUBS
         self._by_url: dict[str, Known | None] = {}
-        self._entries, self._addresses = _Texts(Terms(query)), _Texts(Terms(query))
+        self._terms = Terms(query)
+        self._entries, self._addresses = _Texts(self._terms), _Texts(self._terms)
 
     def add(self, entries: Iterable[Entry]) -> bool:
         """Whether any of them is in scope."""
@@ -94,6 +97,13 @@ class Frontier:
                 is_any = True
         self.is_full |= next(entries, None) is not None
         return is_any
+
+    def add_links(self, page: FetchResponse, url: str) -> None:
+        """A search index tells more of its pages than links do, so then only links to other pages count."""
+        if self.has_search_index:
+            self.add(Entry(*link) for link in (page.links or {}).items() if link[0].partition("#")[0] not in self._by_url)
+        else:
+            self.add(of_page(page, url, self._terms.count))
 
     def page_at(self, address: Address) -> Known | None:
         if address.key not in self.known:
@@ -126,11 +136,11 @@ class Frontier:
         """The best pages that are still to be read. Among equals, the first that became known."""
         by_entry, by_address = self._entries.best_scores(), self._addresses.best_scores()
         scores = {page: page.weight * (by_entry[page] + by_address[page]) for page in self.waiting()}
-        hubs = set(islice((page for page in self.waiting() if page.is_hub), self.hubs_left))
+        hubs = set(islice((page for page in self.waiting() if page.is_hub), 0 if self.has_search_index else self._hubs_left))
         best = sorted(scores, key=lambda page: (-page.naming, page not in hubs, -scores[page]))
         for page in best[:count]:
             page.is_taken = True
-            self.hubs_left -= page in hubs
+            self._hubs_left -= page in hubs
         return best[:count]
 
     def _note(self, page: Known, entry: Entry, fragment: str) -> None:
@@ -148,6 +158,9 @@ class Frontier:
 
 def _naming(parts: list[str], address: Address, label: str, fragment: str) -> int:
     """For `Path.read`, from best to worst: `Path.read`, `path.read`, `Path`, another thing's `read`, and nothing."""
+    written = f"{label} {fragment} {address.path}".lower().replace("-", "_")
+    if not any(part.lower().replace("-", "_") in written for part in parts[-2:]):
+        return 0  # As for nearly all entries, and this is far quicker.
     file = re.sub(r"(/index)?(\.html?|\.md|/)$", "", unquote(address.path))
     names = [each.partition("(")[0].strip() for each in (label, fragment, file)]
 

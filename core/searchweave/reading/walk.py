@@ -15,7 +15,6 @@ from searchweave.pages.definitions import definitions_of
 from searchweave.pages.page import Page
 from searchweave.pages.sources import sources_of
 from searchweave.pages.walls import DESCRIPTIONS, detect_wall
-from searchweave.reading import entries
 from searchweave.reading.frontier import Frontier, Known
 from searchweave.reading.indexes import Indexes
 from searchweave.reading.robots import Robots
@@ -54,7 +53,7 @@ class Walk:
 
         indexes = Indexes(visit, robots, frontier)
         if has_index := await indexes.read_search_index(url, reply.body.decode(errors="replace"), links):
-            frontier.hubs_left = 0
+            frontier.has_search_index = True
         has_index = has_index or await indexes.read_lists()
         if query or not has_index:
             await walk._go_on(progress)
@@ -105,7 +104,7 @@ class Walk:
             self.failures[url] = _failure(reply, "it redirects out of the site, or to a page that robots.txt bars")
             return
         known.title = page.title or known.title
-        self.frontier.add(entries.of_page(page, url))
+        self.frontier.add_links(page, url)
         if wall := page.obstacle or detect_wall(page.content, page.title):
             self.failures[url] = Failure("unreadable", f"it returned {DESCRIPTIONS[wall]}", obstacle=wall)
         elif self.pages and len(page.content) + sum(len(each.text) for each in self.pages.values()) > MOST_CHARS:
