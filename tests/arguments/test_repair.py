@@ -75,7 +75,8 @@ async def test_schemas_are_flat_and_keep_to_the_safe_subset(exa, deepseek, insta
 async def test_the_tool_list_is_small(exa, deepseek, output):
     tools = await listing(output=output)
     assert len(json.dumps({"tools": list(tools.values())}).encode()) < 4500
-    assert all(("outputSchema" in tool) == (output == "json") for tool in tools.values())
+    with_schema = [name for name, tool in tools.items() if "outputSchema" in tool]
+    assert with_schema == (["search", "status"] if output == "json" else [])
 
 
 async def test_only_a_usable_providers_arguments_are_offered(exa):

@@ -15,7 +15,7 @@ from standins import Reply, StandIn
 from standins.environment import isolated_environment
 from standins.pdf import SCAN, pdf, table, text
 from standins.processes import HttpServer
-from tests.harness import cli, piped, serving, variables
+from tests.harness import cli, serving, variables
 
 ROWS = [["Quay", "Spring", "Summer", "Autumn"], *([f"Quay {n}", str(100 + n), "", str(900 + n)] for n in range(25))]
 ROWS[20][0] = "Marsh"
@@ -108,17 +108,17 @@ async def test_other_views_offer_the_picture_only_if_pictures_are_on(site, image
         words, sizes = await drawn(tools, f"{site.url}/1.png")
         assert ("image" in (await tools.fetch(site.url, view="bogus")).text) == images
     assert [HINT in reply.text for reply in replies] == [images] * 3
-    assert "page 2: mostly a scan" in replies[0].text
+    assert "page 2 is mostly a scan" in replies[0].text
     assert ("image" in listing, bool(sizes), "SEARCHWEAVE_IMAGES" not in words) == (images,) * 3
 
 
-def test_in_json_mode_a_picture_comes_without_structured_content(site):
-    with piped(output="json") as server:
-        server.send("tools/call", {"name": "fetch", "arguments": {"url": f"{site.url}/scan.pdf", "view": "image"}})
-        result = server.receive()["result"]
-    words, picture = result["content"]
-    assert ("structuredContent" in result, picture["type"], picture["mimeType"]) == (False, "image", "image/png")
-    assert "image" not in json.loads(words["text"])["pages"][0]
+async def test_in_json_mode_a_picture_comes_without_structured_content_and_a_strict_client_takes_it(site):
+    async with serving(output="json") as tools:
+        result = await tools.client.call_tool("fetch", {"url": f"{site.url}/scan.pdf", "view": "image"})
+        assert (await tools.fetch(f"{site.url}/report.pdf")).data["pages"]
+    words, picture = result.content
+    assert (result.structured_content, picture.mime_type) == (None, "image/png")
+    assert "image" not in json.loads(words.text)["pages"][0]
 
 
 def test_the_command_saves_the_picture_or_gives_it_as_json(site, tmp_path):

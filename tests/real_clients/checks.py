@@ -78,12 +78,13 @@ def test_a_whole_reply_reaches_the_model_until_uninstall(exa, client, flags, pag
     assert not has_our_tools(turn(client))
 
 
+@pytest.mark.parametrize("output", ["text", "json"])
 @pytest.mark.parametrize("client", CLIENTS)
-def test_a_picture_reaches_the_model(home, client, monkeypatch):
+def test_a_picture_reaches_the_model(home, client, output, monkeypatch):
     monkeypatch.delenv("SEARCHWEAVE_DISABLE")
     with StandIn(lambda request: Reply(pdf(text("High water"), text("Low water")))) as site:
         config = home / "config.toml"
-        readers = f'private_hosts = "127.0.0.1:{site.port}"\ndisable = "'
+        readers = f'private_hosts = "127.0.0.1:{site.port}"\noutput = "{output}"\ndisable = "'
         config.write_text(config.read_text().replace('disable = "direct,', readers))
         run("install", client)
         url = f"{site.url}/tides.pdf#page=2"

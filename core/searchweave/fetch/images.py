@@ -34,5 +34,6 @@ def scan_note(pages: Sequence[int], can_show: bool) -> str:
     numbers = ", ".join(map(str, pages[:MOST_PAGES_NAMED]))
     if len(pages) > MOST_PAGES_NAMED:
         numbers += f" and {len(pages) - MOST_PAGES_NAMED:,} more"
-    note = f"its page{'s' * (len(pages) > 1)} {numbers}: mostly a scan or picture, whose text was not read"
+    subject = f"pages {numbers} are" if len(pages) > 1 else f"page {numbers} is"
+    note = f"the document's {subject} mostly a scan or picture, whose text was not read"
     return f'{note}; view="image" with #page={pages[0]} shows it' if can_show else note

@@ -101,7 +101,9 @@ class Frontier:
     def add_links(self, page: FetchResponse, url: str) -> None:
         """A search index tells more of its pages than links do, so then only links to other pages count."""
         if self.has_search_index:
-            self.add(Entry(*link) for link in (page.links or {}).items() if link[0].partition("#")[0] not in self._by_url)
+            self.add(
+                Entry(*link) for link in (page.links or {}).items() if link[0].partition("#")[0] not in self._by_url
+            )
         else:
             self.add(of_page(page, url, self._terms.count))
 
@@ -136,7 +138,9 @@ class Frontier:
         """The best pages that are still to be read. Among equals, the first that became known."""
         by_entry, by_address = self._entries.best_scores(), self._addresses.best_scores()
         scores = {page: page.weight * (by_entry[page] + by_address[page]) for page in self.waiting()}
-        hubs = set(islice((page for page in self.waiting() if page.is_hub), 0 if self.has_search_index else self._hubs_left))
+        hubs = set(
+            islice((page for page in self.waiting() if page.is_hub), 0 if self.has_search_index else self._hubs_left)
+        )
         best = sorted(scores, key=lambda page: (-page.naming, page not in hubs, -scores[page]))
         for page in best[:count]:
             page.is_taken = True

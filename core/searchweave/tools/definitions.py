@@ -53,8 +53,10 @@ def definitions(search: Schema, fetch: Schema, registry: Registry) -> list[dict[
             "annotations": {**_READ_ONLY, "openWorldHint": False},
         },
     ]
-    if registry.settings.output == "text":  # Several clients hide the text of a tool that has structured output.
-        for tool in tools:
+    for tool in tools:
+        # Several clients hide the text of a tool that has structured output. And a reply with a picture has none,
+        # which they refuse if a schema has promised it.
+        if registry.settings.output == "text" or (tool["name"] == "fetch" and registry.settings.images):
             del tool["outputSchema"]
     return tools
 
