@@ -150,14 +150,24 @@ REPLIES = {
         "<div class=comment><div class=header><a href=/{0}>{0}</a> 4 May</div><div class=body>{1}</div></div>",
         "<article class=message><div class=message-user><a href=/{0}>{0}</a></div><div class=message-main>"
         "<header><time>4 May</time></header><div class=message-body>{1}</div></div></article>",
+        "<div class=c1><div><div><a href=/{0}>{0}</a></div><div class=c2>{1}</div></div></div>",
     ],
-    ids=["comments", "messages"],
+    ids=["comments", "messages", "nameless"],
 )
 def test_each_post_of_a_thread_follows_its_speaker(head, count, template):
     posts = {"ann": paragraphs(count)} | {name: f"<p>{text}</p>" for name, text in REPLIES.items()}
     content = in_main("<h1>The lock</h1>" + "".join(template.format(*each) for each in posts.items()), head).content
     places = [content.find(text) for name, reply in REPLIES.items() for text in (f"[{name}]", reply)]
     assert 0 < content.find("[ann]") < places[0] and places == sorted(places)
+
+
+def test_a_heading_stays_above_code_whose_box_has_a_button():
+    entry = "<h5><a href=#e>Examples</a></h5><div class=wrap><pre>mill.clear()</pre><a href=/run>Run</a></div>"
+    assert in_main(f"<div>{paragraphs(30)}</div><div>{entry * 20}</div>").content.count("Examples") == 20
+
+
+def test_a_button_that_is_left_open_does_not_take_the_page():
+    assert in_main(f"<button>Menu<div>{paragraphs(8)}</div>").content.count("keeper") == 8
 
 
 def test_a_manual_keeps_all_of_every_entry():

@@ -32,6 +32,7 @@ URL = "https://h.example/docs/page"
         ("<ul><li><section id=x><h3>grind</h3><p>Grinds.</section></ul>", "### grind\n\nGrinds."),
         ("<ol start=4><li id=x><h3>Sift</h3><p>Twice.</ol>", "### 4. Sift\n\nTwice."),
         ("<div id=x class=tip><h3>Tip</h3><p>Dress the stones often.</div><p>Go on.", "Tip**\n\nDress"),
+        ("<div id=x class=note><h3>Note</h3><p>Dress the stones often.</div>", "Note**\n\nDress"),
         ("<p id=x>first<p id=x>second", "first"),
     ],
 )

@@ -18,7 +18,7 @@ USUAL_SCORE = 0.2
 # Bare links around an article are mostly teasers.
 TEASER_SCORE = 0.5
 # A block that is left out with this score may well be content, so the reply tells of it.
-DOUBTFUL_SCORE = 0.15
+DOUBTFUL_SCORE = 0.1
 # On a page this small, clutter costs little.
 SMALL_PAGE_BYTES = 3000
 # Beyond this, comments are an appendix to an article, and no longer the replies to a post.

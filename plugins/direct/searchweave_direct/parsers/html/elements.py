@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from searchweave_direct.parsers.html.formulas import tex_of_picture
+from searchweave_direct.parsers.html.links import MAX_LABEL_CHARS
 from searchweave_direct.parsers.html.tree import BLOCKS, CONTROL, LISTS, Element, raw_text, replace, text_of
 
 # A paragraph has no more elements than this, and a longer list of them is not worth searching.
@@ -164,7 +165,8 @@ def _button(button: Element) -> None:
     unfolds = "aria-controls" in button.attrib or "aria-expanded" in button.attrib or button.get("role") == "tab"
     is_title = next(button.iterancestors("h2", "h3", "h4", "h5", "dt", "summary", "th", "td"), None) is not None
     label = text_of(button)
-    if before and after:
+    # A button that was left unclosed holds the rest of the page.
+    if (before and after) or len(label) > MAX_LABEL_CHARS:
         return
     if not label or _CONTROL_LABEL.fullmatch(label):
         replace(button, "")

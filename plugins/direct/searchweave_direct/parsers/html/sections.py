@@ -65,17 +65,20 @@ def _unlist(heading: Element) -> None:
 
 
 def _titles_an_inset(heading: Element) -> bool:
-    """Whether it opens a box, such as a tip, after which the text around that box goes on."""
+    """Whether it opens a box, such as a tip, that is set into a section and does not end it."""
     if heading.getprevious() is not None and text_of(heading.getprevious()):
         return False
     box = heading.getparent()
     if len(box) == 1 and not (heading.tail or "").strip() and box.getprevious() is None:
         box = box.getparent()
-    if box is None or box.tag not in ("div", "aside", "blockquote", "figure") or (after := box.getnext()) is None:
+    if box is None or box.tag not in ("div", "aside", "blockquote", "figure"):
         return False
-    if box.tag != "div" or _INSET_CLASS.search(box.get("class", "")):
-        is_inset = after.tag not in HEADINGS
+    before, after = box.getprevious(), box.getnext()
+    if _INSET_CLASS.search(box.get("class", "")):
+        is_inset = True
+    elif box.tag != "div":
+        is_inset = after is not None and after.tag not in HEADINGS
     else:
-        before = box.getprevious()
-        is_inset = before is not None and {before.tag, after.tag} <= _RUNNING_TEXT and box.find("p") is not None
+        is_amid_text = all(each is not None and each.tag in _RUNNING_TEXT for each in (before, after))
+        is_inset = is_amid_text and box.find("p") is not None
     return is_inset and len(text_of(box)) > len(text_of(heading)) + 10 and sum(1 for _ in box.iter(*HEADINGS)) == 1

@@ -12,7 +12,7 @@ from searchweave_direct.parsers.html.links import FRAGMENT
 from searchweave_direct.parsers.html.tables import DATA
 from searchweave_direct.parsers.html.tree import HEADINGS, LISTS
 
-# A box that stands amid the content needs only this score.
+# A block that stands amid the content needs only this score.
 LOW_SCORE = 0.1
 # A block of prose with this score and size shows where the content is.
 SURE_SCORE = 0.6
@@ -20,11 +20,12 @@ SURE_BYTES = 40
 # So little is not worth the risk of dropping it.
 SLIGHT_BYTES = 200
 # More than this between a headline and its text is not their opening, but another part of the page.
-OPENING_BYTES = 1500
-# One of several like boxes is kept whole once this share of it is.
+OPENING_BYTES = 600
+# One of several like boxes is an entry of the content once this share of it is kept.
 ENTRY_SHARE = 0.3
-# Less than this marks the buttons and signatures of an entry.
-ENTRY_SCORE = 0.05
+# A post's byline is no longer than this, and begins within its first few words.
+BYLINE_BYTES = 100
+BYLINE_START_BYTES = 20
 
 # What an author writes, as opposed to the boxes that a site's template puts around it.
 _TEXT_TAGS = frozenset(
@@ -35,6 +36,7 @@ _INSERTS = frozenset(
     ("admonition", "alert", "callout", "caution", "contents", "danger", "important", "note", "tip", "warning")
 )
 _CAPTIONS = frozenset(("caption", "figcaption"))
+_AUTHORS = frozenset(("author", "user", "username"))
 _BYLINES = frozenset(("author", "byline", "date", "dateline", "meta", "timestamp"))
 _FACTS = ("dt", "dd", "tr", "li", "p", "h2")
 _YEAR = re.compile(r"(19|20)\d\d")
@@ -135,14 +137,14 @@ def _adds_to_story(block: Box, declared: Declared) -> bool:
     """Above a story there are also credits and counters. Its title and declared date need not be told twice."""
     if block.tag == "h1":
         return block.text not in declared.title
-    names = {name for box in with_ancestors([block]) if box.size < SLIGHT_BYTES * 2 for name in box.names}
+    names = {name for box in with_ancestors([block]) if box.size < OPENING_BYTES for name in box.names}
     if not declared.published and (_YEAR.search(block.text) or block.element.find(".//time") is not None):
         return True
     return names.isdisjoint(_CAPTIONS | _BYLINES) and (block.tag in _FACTS or block.says(SURE_BYTES))
 
 
 def _attachments(layout: Layout, kept: set[Box]) -> Iterator[Box]:
-    """Tables and lists of terms beside the content, and its footnotes and corrections wherever they stand."""
+    """Lists of terms and of links beside the content, and tables of facts, footnotes and corrections anywhere."""
     holders = with_ancestors(list(kept)) - {layout.boxes[0]}
     marked = set(layout.boxes[0].element.xpath(_NOTE_TARGETS))
     tops = {
@@ -151,6 +153,7 @@ def _attachments(layout: Layout, kept: set[Box]) -> Iterator[Box]:
         if _NOTES.intersection(box.names)
         or (box.element.get("id") in marked and box not in holders)
         or (box.parent and _is_tabular(box) and {box.parent, box.parent.parent} & holders)
+        or (DATA in box.element.attrib and box.prose > box.link_size)
     }
     return (box for box in with_descendants(tops, layout.boxes) if box.own_size)
 
@@ -169,25 +172,34 @@ def _entries(layout: Layout, kept: set[Box], scores: dict[Box, float]) -> Iterat
     entries = {
         box for box in layout.boxes if kinds[box.parent, box.names[:2]] > 1 and sizes[box] >= ENTRY_SHARE * box.size
     }
+    nearly_whole = with_descendants({box for box in entries if box.size - sizes[box] < SLIGHT_BYTES}, layout.boxes)
+    yield from (
+        block for block in layout.blocks if block in nearly_whole and block.says(1) and scores[block] >= LOW_SCORE
+    )
+    yield from _authors(layout, entries, kept)
+
+
+def _authors(layout: Layout, entries: set[Box], kept: set[Box]) -> Iterator[Box]:
+    """A post's author is named in a box of that name, or in the few words before its text."""
     within = with_descendants(entries, layout.boxes)
-    yield from (block for block in layout.blocks if block in within and block.says(1) and scores[block] >= ENTRY_SCORE)
-    # A link that comes before an entry's text names its author or subject. Those after it are buttons.
-    heads = set()
-    for entry in entries:
-        head = []
-        for child in entry.children:
-            if sizes[child]:
-                break
-            head.append(child)
-        if sum(child.size for child in head) < SLIGHT_BYTES:
-            heads.update(head)
-    yield from (box for box in with_descendants(heads, layout.boxes) if box.own_size)
+    named = {box for box in within if _AUTHORS.intersection(box.names) and box.size < BYLINE_BYTES}
+    yield from (box for box in with_descendants(named, layout.boxes) if box.own_size)
+    byline, room = list[Box](), 0
+    for box in layout.boxes:
+        if box in entries and not byline:
+            room = BYLINE_START_BYTES
+        if box in kept and (box.tag in HEADINGS or box.says(1)):
+            yield from byline if box.tag not in HEADINGS else ()
+            byline, room = [], 0
+        elif room > 0 and 0 < box.own_size < BYLINE_BYTES:
+            byline.append(box)
+            room -= box.own_size
 
 
 def _titles(layout: Layout, kept: set[Box]) -> set[Box]:
     """The headings and defined terms just above what is kept."""
-    titles = set()
+    titles, holders = set(), with_ancestors(list(kept))
     for below, block in pairwise(reversed(layout.blocks)):
-        if (block.tag in HEADINGS or block.tag == "dt") and (below in kept or below in titles):
+        if (block.tag in HEADINGS or block.tag == "dt") and (below in holders or below in titles):
             titles.add(block)
     return titles
