@@ -11,8 +11,8 @@ nox.options.default_venv_backend = "none"
 PARALLEL = ("--numprocesses=logical", "--dist=worksteal")
 BENCHMARK_NEEDS = {
     "browser": ["--with-editable=plugins/browser"],
+    "cross_validate": ["--with=trafilatura", "--with=lightgbm"],
     "direct": ["--with=trafilatura"],
-    "extraction": ["--with=trafilatura", "--with=lightgbm"],
     "fit_content": ["--with=lightgbm"],
     "pdfs": ["--with=pdfplumber"],
 }

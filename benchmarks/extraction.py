@@ -1,117 +1,185 @@
-"""How well `direct` chooses a page's content, on sites that its scorer has not seen, beside trafilatura.
+"""Measures whether reading an HTML page loses anything, through the real server, beside an earlier release.
 
-    uv run --with lightgbm --with trafilatura python -m benchmarks.extraction --data DIR
+    python -m benchmarks.extraction --data DIR --against PYTHON
 
-DIR holds extraction-train.jsonl.gz (see `benchmarks.fit_content`). The sites are split into folds, and each is read
-with weights fitted on the others. `--shipped FILE` reads that file in DIR with the shipped weights instead, which is a
-fair test only for pages from other sites. Times are CPU time for extraction alone. Exits 1 if a target is missed.
+DIR holds extraction-dev.jsonl.gz (see `benchmarks.labelled`), and PYTHON is the earlier release's interpreter.
+The manuals are those of Debian's openjdk-17-doc and libeigen3-doc. The shipped weights were fitted on these labelled
+pages too, so see `benchmarks.cross_validate` for the default view of other sites. Exits 1 if a target is missed.
 """
 
 import argparse
+import asyncio
+import json
 import re
-import statistics
+import subprocess
 import sys
-import time
-import warnings
-from collections import Counter, defaultdict
+from collections import Counter
 from pathlib import Path
-from typing import NamedTuple
+from statistics import fmean, median
+from urllib.parse import urlsplit
 
-from benchmarks.fit_content import RUN, example, fit, fold_of, load, site_of, words
-from searchweave_direct.parsers import UnreadableError
+import lxml.html
+
+from benchmarks.driver import Row, launched, print_table
+from benchmarks.labelled import figures, load, runs, words, words_in_markdown
+from standins import Reply, StandIn
+
+# The pages of each manual, and the parts of them that are counted.
+MANUALS = {
+    "Javadoc's parameters, results and exceptions": (
+        "/usr/share/doc/openjdk-17-jre-headless/api/java.base/java/util",
+        "*.html",
+        "//dl[@class='notes']/dd[preceding-sibling::dt[1][.='Parameters:' or .='Returns:' or .='Throws:']]",
+    ),
+    "Doxygen's rows of members": (
+        "/usr/share/doc/libeigen3-dev/html",
+        "class*.html",
+        "//tr[starts-with(@class, 'memitem')]/td[last()]",
+    ),
+}
+SENTENCE_WORDS = 6
+SENTENCES_A_PAGE = 10
+ROUNDS = 3
+# Prints the CPU seconds that each page on its input takes.
+TIMER = """
+import json, sys, time
 from searchweave_direct.parsers.html.page import read_html
-from searchweave_direct.parsers.html.scorer import Scorer, fitted_scorer
-
-FOLDS = 4
-# Link targets, fence labels, list numbers and the line breaks of cells are not the page's words.
-_MARKUP = re.compile(r"\]\((?:[^()\s]|\([^()\s]*\))*\)|```.*|^[ >]*\d+\. |<br>|\\", re.MULTILINE)
-
-
-class Result(NamedTuple):
-    set: str
-    type: str
-    precision: float
-    recall: float
-    seconds: float
-
-
-def f1(precision, recall):
-    return 2 * precision * recall / (precision + recall) if precision + recall else 0
-
-
-def overlap(record, markdown):
-    """Precision and recall: of runs of four words for news, as its benchmark has it, and else of words."""
-    run = RUN if record["set"] == "zyte" else 1
-    got, wanted = (
-        Counter(zip(*(each[start:] for start in range(run)), strict=False))
-        for each in (words(_MARKUP.sub(" ", markdown)), words(record["text"]))
-    )
-    common = (got & wanted).total()
-    return common / max(got.total(), 1), common / max(wanted.total(), 1)
-
-
-def measured(record, read, *arguments):
+read_html("<p>Warm up.", "https://h.example/")
+for url, html in json.load(sys.stdin):
     start = time.process_time()
-    markdown = read(record, *arguments)
-    seconds = time.process_time() - start
-    return Result(record["set"], record["type"], *overlap(record, markdown), seconds)
+    read_html(html, url)
+    print(time.process_time() - start)
+"""
 
 
-def by_direct(record, scorer):
-    try:
-        return read_html(record["html"], record["url"], scorer).content
-    except UnreadableError:
-        return ""
+class Reader:
+    """One release's server, and a site for it to read."""
+
+    def __init__(self, client, site):
+        self._client, self._site, self._count = client, site, 0
+
+    def serve(self, html, path):
+        self._count += 1
+        self._site.always = Reply(html, headers={"Content-Type": "text/html; charset=utf-8"})
+        return f"{self._site.url}{path or '/'}?{self._count}"
+
+    async def fetch(self, url, **arguments):
+        """The page's text and the whole reply, both empty if the call fails."""
+        answer = await self._client.call("fetch", url=url, **arguments)
+        return ("", "") if answer.is_error else (json.loads(answer.text)["pages"][0]["content"], answer.text)
 
 
-def by_trafilatura(record):
-    import trafilatura
+def dropped_sentences(record, content):
+    """The labelled sentences that stand in the page's markup, and of whose runs of words this text lacks most."""
+    page = lxml.html.document_fromstring(record["html"].encode(), lxml.html.HTMLParser(encoding="utf-8"))
+    on_page = "".join(words(" ".join(page.xpath("//body//text()[not(ancestor::script or ancestor::style)]"))))
+    kept = runs(words_in_markdown(content))
+    for sentence in dict.fromkeys(re.split(r"(?<=[.!?])\s+|\n", record["text"])):
+        own = runs(words(sentence))
+        is_dropped = len(own.keys() & kept.keys()) < len(own) / 2
+        if is_dropped and len(words(sentence)) >= SENTENCE_WORDS and "".join(words(sentence)) in on_page:
+            yield sentence.strip().removeprefix("- ")
 
-    return trafilatura.extract(record["html"], output_format="markdown", include_comments=False) or ""
 
-
-def fold_scorers(records):
-    examples = list(filter(None, map(example, records)))
-    return [Scorer(fit([each for each in examples if fold_of(each.site, FOLDS) != fold])) for fold in range(FOLDS)]
-
-
-def figures(results):
-    mean = statistics.fmean
-    mixed, news = ([each for each in results if each.set == name] for name in ("wcxb", "zyte"))
-    by_type = defaultdict(list)
-    for each in mixed:
-        by_type[each.type].append(f1(each.precision, each.recall))
-    return {
-        "mixed F1": mean(f1(each.precision, each.recall) for each in mixed),
-        "mixed recall": mean(each.recall for each in mixed),
-        "news F1": f1(mean(each.precision for each in news), mean(each.recall for each in news)),
-        **{f"{kind} F1": mean(scores) for kind, scores in sorted(by_type.items())},
-        "lose over half": mean(each.recall < 0.5 for each in results),
-        "median ms": statistics.median(each.seconds for each in results) * 1000,
+async def read_labelled(reader, records, show_misses):
+    contents, wholes, found, selected, told, notes = [], [], [], [], [], []
+    for record in records:
+        url = reader.serve(record["html"], urlsplit(record["url"]).path)
+        content, reply = await reader.fetch(url, max_chars=10**7)
+        contents.append(content)
+        wholes.append((await reader.fetch(url, view="full", max_chars=10**7))[0] or content)
+        notes.append(r"view=\"full\"" in reply)
+        dropped = list(dropped_sentences(record, content))
+        told += notes[-1:] if dropped else []
+        for sentence in dropped[:SENTENCES_A_PAGE]:
+            matches, _ = await reader.fetch(url, find=" ".join(sentence.split()[:8]))
+            passages, _ = await reader.fetch(url, query=" ".join(words(sentence)[:30]))
+            found.append(bool(re.match(r"[\d,]+ match", matches)))
+            selected.append("".join(words(sentence)) in "".join(words_in_markdown(passages)))
+            if show_misses and not (found[-1] and selected[-1] and notes[-1]):
+                print(record["id"], found[-1], selected[-1], notes[-1], sentence[:100], file=sys.stderr)
+    return figures(records, contents) | {
+        "full": figures(records, wholes)["recall"],
+        "find": fmean(found),
+        "query": fmean(selected),
+        "told": fmean(told),
+        "notes": fmean(notes),
+        "drops": len(told) / len(records),
     }
+
+
+async def share_kept(reader, folder, pattern, parts):
+    kept = total = 0
+    for path in sorted(Path(folder).glob(pattern)):
+        wanted = Counter("".join(words(part.text_content())) for part in lxml.html.parse(path).xpath(parts))
+        if wanted:
+            content, _ = await reader.fetch(reader.serve(path.read_bytes(), f"/{path.name}"), max_chars=10**7)
+            letters = "".join(words_in_markdown(content))
+            kept += sum(min(count, letters.count(text)) for text, count in wanted.items())
+            total += wanted.total()
+    return kept / total
+
+
+async def measure(python, records, show_misses):
+    with StandIn() as site:
+        settings = {"PRIVATE_HOSTS": f"127.0.0.1:{site.port}", "OUTPUT": "json", "MAX_REPLY_BYTES": "9000000"}
+        variables = {f"SEARCHWEAVE_{name}": value for name, value in (settings | {"DISABLE": "browser"}).items()}
+        async with launched([python, "-m", "searchweave"], variables) as client:
+            reader = Reader(client, site)
+            results = await read_labelled(reader, records, show_misses)
+            return results | {name: await share_kept(reader, *manual) for name, manual in MANUALS.items()}
+
+
+def cpu_seconds(python, pages):
+    output = subprocess.run([python, "-c", TIMER], input=json.dumps(pages), capture_output=True, text=True, check=True)
+    return list(map(float, output.stdout.split()))
+
+
+def growth(python, pages):
+    """The median cost of a page with its body ten times over, as a multiple of the page's own."""
+    repeated = [(url, html + html[max(html.find("<body"), 0) :] * 9) for url, html in pages]
+    pairs = zip(cpu_seconds(python, repeated), cpu_seconds(python, pages), strict=True)
+    return median(large / small for large, small in pairs)
+
+
+async def rows(records, against, show_misses):
+    now, before = await measure(sys.executable, records, show_misses), await measure(against, records, False)
+
+    def row(name, key, least=None):
+        target = "" if least is None else f"at least {least:.3f}"
+        return Row(name, f"{now[key]:.3f}", f"{before[key]:.3f}", "", target, now[key] >= (least or 0))
+
+    yield row('Recall of `view="full"`', "full", 0.985)
+    yield row("Dropped sentences that `find` finds", "find", 0.9)
+    yield row("Dropped sentences that `query` finds", "query", 0.85)
+    yield row("Pages that drop a sentence", "drops")
+    yield row('Those of them whose reply names `view="full"`', "told", 0.9)
+    yield row("All pages whose reply names it", "notes")
+    yield row("Recall of the default view", "recall", before["recall"] + 0.01)
+    yield row("F1 of the default view", "F1", before["F1"] - 0.01)
+    yield row("The same on mixed pages", "mixed F1")
+    yield row("The same on news", "news F1")
+    for name, least in zip(MANUALS, (0.98, 0.95), strict=True):
+        yield row(name, name, least)
+
+    pages, pythons = [(record["url"], record["html"]) for record in records], (sys.executable, against)
+    rounds = [[fmean(cpu_seconds(python, pages)) * 1000 for python in pythons] for _ in range(ROUNDS)]
+    yield Row.at_most(1.6, "CPU for a page", *map(median, zip(*rounds, strict=True)), "ms", "earlier")
+    ours, theirs = (growth(python, pages[::10]) for python in pythons)
+    yield Row("CPU for ten times the size", f"{ours:.1f} x", f"{theirs:.1f} x", "", "at most 12 x", ours <= 12)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, required=True, metavar="DIR")
-    parser.add_argument("--shipped", metavar="FILE", help="read this file with the shipped weights, and fit nothing")
+    parser.add_argument("--against", required=True, metavar="PYTHON")
+    parser.add_argument("--misses", action="store_true", help="name each dropped sentence that is not found or told of")
     arguments = parser.parse_args()
-    warnings.simplefilter("ignore")
-    records = load(arguments.data / (arguments.shipped or "extraction-train.jsonl.gz"))
-    scorers = [fitted_scorer()] * FOLDS if arguments.shipped else fold_scorers(records)
-    pairs = [
-        (measured(record, by_direct, scorers[fold_of(site_of(record["url"]), FOLDS)]), measured(record, by_trafilatura))
-        for record in records
-    ]
-    ours, theirs = map(figures, zip(*pairs, strict=True))
-    least = {"mixed F1": 0.85, "mixed recall": 0.93, "news F1": 0.96, "documentation F1": 0.94}
-    most = {"lose over half": 0.025, "median ms": 1.25 * theirs["median ms"]}
-    missed = {name for name, value in ours.items() if not least.get(name, 0) <= value <= most.get(name, value)}
-    print(f"{f'{len(records):,} pages':18}{'direct':>8}{'trafilatura':>13}{'target':>9}")
-    for name, value in ours.items():
-        target = f"{(least | most)[name]:9.3f}" if name in least | most else ""
-        print(f"{name:18}{value:8.3f}{theirs[name]:13.3f}{target}{'  missed' * (name in missed)}")
-    return 1 if missed else 0
+    for folder, _, _ in MANUALS.values():
+        if not Path(folder).is_dir():
+            parser.error(f"{folder} is missing: install openjdk-17-doc and libeigen3-doc")
+    records = load(arguments.data / "extraction-dev.jsonl.gz")
+    return asyncio.run(print_table(rows(records, arguments.against, arguments.misses), ROUNDS))
 
 
 if __name__ == "__main__":

@@ -2,14 +2,12 @@
 
     uv run --with lightgbm python -m benchmarks.fit_content --data DIR
 
-DIR holds extraction-train.jsonl.gz: a page a line, with `set`, `type`, `url`, `html`, and its main content as `text`.
-The same data gives the same weights. `benchmarks.extraction` measures them by cross-validation.
+DIR holds extraction-train.jsonl.gz (see `benchmarks.labelled`).
+The same data gives the same weights. `benchmarks.cross_validate` measures them by cross-validation.
 """
 
 import argparse
-import gzip
 import json
-import re
 import zlib
 from collections import Counter, defaultdict
 from importlib.resources import files
@@ -19,6 +17,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
+from benchmarks.labelled import RUN, load, words
 from searchweave_direct.parsers import UnreadableError
 from searchweave_direct.parsers.html.features import FEATURES, is_part, name_rows, shape_rows
 from searchweave_direct.parsers.html.layout import Layout
@@ -48,7 +47,6 @@ SETTINGS = {
 }
 # A class word counts once it is on this many sites, and its weight is smoothed by as many neutral votes.
 MIN_SITES = 5
-RUN = 4
 # There are ten times as many mixed pages as news stories.
 PAGE_WEIGHTS = {"wcxb": 100, "zyte": 250}
 
@@ -64,11 +62,6 @@ class Example(NamedTuple):
     names: dict[str, float]
 
 
-def load(path):
-    with gzip.open(path, "rt", encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
-
-
 def site_of(url):
     """The name that its owner registered, so that subdomains and national domains stay in one fold."""
     labels = (urlsplit(url).hostname or "").split(".")[:-1]
@@ -77,10 +70,6 @@ def site_of(url):
 
 def fold_of(site, folds, salt=""):
     return zlib.crc32(f"{salt}{site}".encode()) // 7 % folds
-
-
-def words(text):
-    return re.findall(r"\w+", text.lower())
 
 
 def example(record):
