@@ -234,7 +234,7 @@ def pages(*texts):
 def test_many_pages_share_one_budget_and_the_best_comes_first():
     best = f"{prose(90)}## Eels\n\nEels [migrate](https://a.test/m) in autumn.\n\n## Later\n\n{prose(9)}"
     found = excerpts(pages(prose(50), f"{prose(50)}Birds migrate.", best), "when do eels migrate", 1000)
-    assert [(each.position, each.fragment) for each in found] == [(2, "#eels"), (1, "#L97")]
+    assert [(each.position, each.fragment) for each in found] == [(2, "#eels"), (1, "#L91")]
     excerpt = found[0].page.excerpt(1000)
     assert excerpt.content == "[…] Eels #eels\n\n## Eels\n\nEels migrate in autumn.\n\n"
     assert best[excerpt.resume :].startswith("## Later")
