@@ -12,6 +12,7 @@ MAX_INLINE_PARTS = 50
 # The class that marks text which stands for a picture.
 ALT = "alt-text"
 
+_LABELS = ("span", "a", "time")
 _AS_BLOCK = re.compile(r"display:\s*(block|flex|grid)")
 _KEEPS_LINES = re.compile(r"white-space:\s*pre")
 _NOTE_MARK = re.compile(r"\d{1,3}|[*†‡]")
@@ -29,6 +30,9 @@ def show(page: Element) -> None:
     """Expects a link within the page to be a bare `#`."""
     for element in page.xpath("//*[@style][not(ancestor-or-self::pre or ancestor::code)]"):
         _apply_style(element)
+    for label in page.iter(*_LABELS):
+        if not label.tail:
+            _part_from_next(label)
     for element in list(page.iter(*_RULES)):
         # An earlier rule may have replaced the element or its parent.
         if (rule := _RULES.get(element.tag)) and element.getparent() is not None:
@@ -72,16 +76,22 @@ def _text_around(element: Element) -> tuple[str, str]:
 
 
 def _span(span: Element) -> None:
-    if not (classes := span.get("class")):
-        return
+    classes = span.get("class", "")
     if ("editsection" in classes or "skip" in classes) and _CONTROL_CLASS.search(classes):
         replace(span, "")
-    # Outside running text, two labels with classes of their own are kept apart by a style sheet.
-    elif not span.tail and (after := span.getnext()) is not None and after.tag == "span":
-        if after.get("class", classes) == classes or next(span.iterancestors("p", "pre", "code"), None) is not None:
-            return
-        if _TOUCHING_WORDS.fullmatch(f"{raw_text(span)[-2:]}\n{raw_text(after)[:2]}"):
-            span.tail = " "
+
+
+def _part_from_next(label: Element) -> None:
+    """Outside running text, a style sheet keeps links, times, and spans of different classes apart."""
+    after = label.getnext()
+    if after is None or after.tag not in _LABELS:
+        return
+    classes = {label.get("class"), after.get("class")}
+    if label.tag == after.tag == "span" and (None in classes or len(classes) == 1):
+        return
+    is_touching = _TOUCHING_WORDS.fullmatch(f"{raw_text(label)[-2:]}\n{raw_text(after)[:2]}")
+    if is_touching and next(label.iterancestors("p", "pre", "code"), None) is None:
+        label.tail = " "
 
 
 def _emphasis(element: Element) -> None:
