@@ -69,16 +69,24 @@ class Reader:
         return ("", "") if answer.is_error else (json.loads(answer.text)["pages"][0]["content"], answer.text)
 
 
+def squeezed(text):
+    return "".join(text.casefold().split())
+
+
 def dropped_sentences(record, content):
-    """The labelled sentences that stand in the page's markup, and of whose runs of words this text lacks most."""
+    """The labelled sentences of whose runs of words this text lacks most.
+
+    Labels also have sentences that were reworded or punctuated anew. Those are not on the page, and do not count.
+    """
     page = lxml.html.document_fromstring(record["html"].encode(), lxml.html.HTMLParser(encoding="utf-8"))
-    on_page = "".join(words(" ".join(page.xpath("//body//text()[not(ancestor::script or ancestor::style)]"))))
+    on_page = squeezed("".join(page.xpath("//body//text()[not(ancestor::script or ancestor::style)]")))
     kept = runs(words_in_markdown(content))
     for sentence in dict.fromkeys(re.split(r"(?<=[.!?])\s+|\n", record["text"])):
+        sentence = sentence.strip().removeprefix("- ")
         own = runs(words(sentence))
         is_dropped = len(own.keys() & kept.keys()) < len(own) / 2
-        if is_dropped and len(words(sentence)) >= SENTENCE_WORDS and "".join(words(sentence)) in on_page:
-            yield sentence.strip().removeprefix("- ")
+        if is_dropped and len(words(sentence)) >= SENTENCE_WORDS and squeezed(sentence) in on_page:
+            yield sentence
 
 
 async def read_labelled(reader, records, show_misses):
@@ -105,6 +113,7 @@ async def read_labelled(reader, records, show_misses):
         "told": fmean(told),
         "notes": fmean(notes),
         "drops": len(told) / len(records),
+        "sentences": len(found),
     }
 
 
@@ -150,8 +159,9 @@ async def rows(records, against, show_misses):
         return Row(name, f"{now[key]:.3f}", f"{before[key]:.3f}", "", target, now[key] >= (least or 0))
 
     yield row('Recall of `view="full"`', "full", 0.985)
-    yield row("Dropped sentences that `find` finds", "find", 0.9)
-    yield row("Dropped sentences that `query` finds", "query", 0.85)
+    yield Row("Dropped sentences that were looked for", str(now["sentences"]), str(before["sentences"]), "", "", True)
+    yield row("Those that `find` finds", "find", 0.9)
+    yield row("Those that `query` finds", "query", 0.85)
     yield row("Pages that drop a sentence", "drops")
     yield row('Those of them whose reply names `view="full"`', "told", 0.9)
     yield row("All pages whose reply names it", "notes")
