@@ -194,6 +194,11 @@ def _judged(parts: list[str], mention: _Mention, start: int, is_heading: bool, s
     else:
         may_be_a_use = page.block_at(start).kind == "code" or (is_ordinary_word and not mention.is_signature)
         is_plausible = mention.stands_alone and not mention.in_link and (mention.is_declared or not may_be_a_use)
+        # A bare name that ends its section is a "see also".
+        is_bare = mention.after in ("", "()") and not mention.is_declared
+        is_plausible &= not (
+            is_bare and "\n" not in page.text[start : min(page.section_end(start), start + LINE_CHARS)].strip()
+        )
     if not is_plausible:
         return None
     # A heading such as "Pricing" names a topic, on which other passages may have as much to say.
@@ -210,7 +215,7 @@ def _judged(parts: list[str], mention: _Mention, start: int, is_heading: bool, s
         (2, written.endswith(wanted) or wanted.endswith(written)),  # In the same case.
         (1, written.lower() == wanted.lower()),
         (1, mention.is_declared),
-        (2, len(parts) > 1 and letters(parts[-2]) in map(letters, labels)),
+        (2, len(parts) > 1 and (is_whole or letters(parts[-2]) in map(letters, labels))),
         (1, not mention.words_before.strip() or mention.is_declared),
         (0.5, mention.is_signature),
         (0.25, page.text.endswith(("\n\n", "\n\r\n"), 0, start)),  # It begins a paragraph.

@@ -17,6 +17,7 @@ BRIEF_CHARS = 700
 LEAST_ROOM = 40
 MOST_MISFITS = 200
 MOST_OTHERS_NAMED = 8
+SIGNATURE_CHARS = 120
 
 
 class Opening(NamedTuple):
@@ -64,9 +65,10 @@ class Passages:
         self.absent_words = [] if self._definitions else self._ranking.absent_words
         self._best_first = self._ranking.best_first
         self.absent_name = ""
-        if name and name.is_code and self._definitions:  # Passages that share only a word of it would be padding.
-            self._best_first = [each for each in self._best_first if name.is_in(each.source, [each.span])]
-        elif name and name.text.isascii() and not self._definitions:
+        if name and name.is_code:  # Beside the name itself, passages that share only a word of it would be padding.
+            with_name = [each for each in self._best_first if name.is_in(each.source, [_with_line_before(each)])]
+            self._best_first = with_name if with_name or self._definitions else self._best_first
+        if name and name.text.isascii() and not self._definitions:
             is_there = any(name.is_in(each, each.spans) for each in sources) if name.is_code else not self.absent_words
             self.absent_name = "" if is_there else name.text
         self.has_match = bool(self._definitions or self._best_first)
@@ -157,6 +159,11 @@ class Passages:
         source, best = draft.best.get(index) or (content, shown[0])
         text = text.lstrip("\n") if text.startswith(GAP) else text
         return Choice(text, source, best, index in draft.defined, shown, from_outside)
+
+
+def _with_line_before(passage: Passage) -> Span:
+    """What follows a signature describes it, often without naming it."""
+    return Span(max(passage.span.start - SIGNATURE_CHARS, 0), passage.span.end)
 
 
 def _named(definitions: Sequence[Definition], beside: Source, max_chars: int = 1000) -> str:

@@ -15,6 +15,10 @@ from searchweave.pages.words import Terms
 SHORTEST_PASSAGE = 150
 LONGEST_PASSAGE = 400
 K1, B = 1.2, 0.75
+# Passages are cut to much the same length, so a short one is more often a scrap than to the point.
+B_OF_PASSAGES = 0.3
+# An answer often stands next to the words of its question, so a match gains this share of its better neighbour's score.
+NEIGHBOUR_WEIGHT = 0.15
 # How many occurrences a word counts for when it is in a passage's headings, or in its page's title.
 IN_HEADING, IN_TITLE = 1, 0.5
 # Text outside a page's content counts for this much of its score.
@@ -29,13 +33,15 @@ class Passage(NamedTuple):
     whole: Span
 
 
-def bm25(counts: Sequence[Mapping[str, float]], lengths: Sequence[int]) -> list[float]:
+def bm25(counts: Sequence[Mapping[str, float]], lengths: Sequence[int], b: float = B) -> list[float]:
     """The score of each text of a collection, given its length and how often it has each of a query's terms."""
     holding = Counter(term for each in counts for term in each)
     rarity = {term: math.log(1 + (len(counts) - held + 0.5) / (held + 0.5)) for term, held in holding.items()}
     mean_length = max(sum(lengths), 1) / max(len(lengths), 1)
     return [
-        sum(rarity[term] * count / (count + K1 * (1 - B + B * length / mean_length)) for term, count in each.items())
+        sum(rarity[term] * count / (count + K1 * (1 - b + b * length / mean_length)) for term, count in each.items())
+        if each
+        else 0
         for each, length in zip(counts, lengths, strict=True)
     ]
 
@@ -47,13 +53,14 @@ class Ranking:
         self._terms = terms = Terms(query)
         self._count_in_label = cache(terms.count)
         self._by_title = len({source.index for source in sources}) > 1
-        passages = [passage for source in sources for passage in _passages(source)]
+        passages = [passage for source in sources for passage in _without_scraps(_passages(source))]
         own, lengths = [], []
         for source, span, _ in passages:
             text = source.places.with_prose(without_link_targets, span)
             own.append(terms.count(text))
             lengths.append(len(text))
-        scores = bm25([self._with_labels(*each) for each in zip(passages, own, strict=True)], lengths)
+        counts = [self._with_labels(*each) for each in zip(passages, own, strict=True)]
+        scores = _with_neighbours(passages, bm25(counts, lengths, B_OF_PASSAGES))
         in_content = {
             term for each, found in zip(passages, own, strict=True) if not each.source.is_outside for term in found
         }
@@ -80,6 +87,29 @@ class Ranking:
         for term in self._count_in_label(passage.source.title) if counts and self._by_title else ():
             counts[term] = counts.get(term, 0) + IN_TITLE
         return counts
+
+
+def _with_neighbours(passages: Sequence[Passage], scores: Sequence[float]) -> list[float]:
+    def of_neighbour(at: int, other: int) -> float:
+        return scores[other] if 0 <= other < len(scores) and passages[other].source is passages[at].source else 0
+
+    return [
+        score and score + NEIGHBOUR_WEIGHT * max(of_neighbour(at, at - 1), of_neighbour(at, at + 1))
+        for at, score in enumerate(scores)
+    ]
+
+
+def _without_scraps(passages: Iterator[Passage]) -> list[Passage]:
+    """The short end of a section joins the passage before it. Alone, it would match by its headings and say nothing."""
+    joined: list[Passage] = []
+    for source, span, whole in passages:
+        places = source.places
+        is_scrap = span.end - span.start < SHORTEST_PASSAGE // 2 and joined and joined[-1].span.end == span.start
+        if is_scrap and not places.is_place(span.start) and places.block_at(span.start).kind == "text":
+            _, before, whole_before = joined.pop()
+            span, whole = Span(before.start, span.end), Span(whole_before.start, span.end)
+        joined.append(Passage(source, span, whole))
+    return joined
 
 
 def _passages(source: Source) -> Iterator[Passage]:

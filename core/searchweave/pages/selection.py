@@ -91,6 +91,9 @@ class Selection:
         if not start and not source.is_outside and (is_lead or source not in self._leads):
             return ""
         path, fragment = place_of(source, start)
+        top, _, below = path.partition(" > ")
+        if below and not self._keeps_link_targets and top in source.title:  # Room is short, and the title is shown.
+            path = below
         if len(path) >= self._max_chars // 6:
             path = OUTSIDE if source.is_outside else ""
         return f"{GAP}{f'{path} {fragment}'.lstrip()}\n\n{head_before(source.places.frames, start, self._max_chars)}"
