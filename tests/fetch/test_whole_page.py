@@ -80,6 +80,11 @@ async def test_the_content_comes_first():
     assert found.index("for flour") < found.index("Outside the main") < found.index("by phone")
 
 
+async def test_a_phrase_that_runs_out_of_the_content_is_found():
+    async with serving() as tools:
+        assert "1 match" in (await tools.fetch(f"{URL}/2", find="for flour. Contact")).text
+
+
 @pytest.mark.parametrize("fragment", ["phone", "contact", ":~:text=by%20phone"])
 async def test_a_fragment_opens_outside_a_content_that_would_fit(fragment):
     async with serving(output="json") as tools:

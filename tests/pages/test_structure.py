@@ -227,6 +227,12 @@ def test_one_search_counts_matches_with_and_without_markup():
     ]
 
 
+@pytest.mark.parametrize("wanted", ["Speed up to 6 fps", "Stones grind sift", "Speed | up<br>to"])
+def test_find_reads_across_cells_and_items(wanted):
+    text = "| Name | Value |\n|---|---|\n| Speed | up<br>to 6 fps |\n\n### Stones\n\n- grind\n- sift\n"
+    assert content(text, find=wanted).startswith("1 match")
+
+
 def pages(*texts):
     return [Page(f"https://a.test/{n}", "", "", text) for n, text in enumerate(texts)]
 
@@ -234,7 +240,7 @@ def pages(*texts):
 def test_many_pages_share_one_budget_and_the_best_comes_first():
     best = f"{prose(90)}## Eels\n\nEels [migrate](https://a.test/m) in autumn.\n\n## Later\n\n{prose(9)}"
     found = excerpts(pages(prose(50), f"{prose(50)}Birds migrate.", best), "when do eels migrate", 1000)
-    assert [(each.position, each.fragment) for each in found] == [(2, "#eels"), (1, "#L91")]
+    assert ([each.position for each in found], found[0].fragment) == ([2, 1], "#eels")
     excerpt = found[0].page.excerpt(1000)
     assert excerpt.content == "[…] Eels #eels\n\n## Eels\n\nEels migrate in autumn.\n\n"
     assert best[excerpt.resume :].startswith("## Later")

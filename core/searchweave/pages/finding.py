@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby, islice
 from typing import NamedTuple
 
@@ -27,6 +28,9 @@ class _Hit(NamedTuple):
 def find(page: Page, sources: list[Source], wanted: str) -> Page:
     """The matches in the content come first."""
     found, quoted = {source: matches_in(source, wanted) for source in sources}, f'"{one_line(wanted, 100)}"'
+    if sources[-1].is_outside and not any(each.count for each in found.values()):  # It may lie across the border.
+        whole = replace(sources[-1], spans=[Span(0, len(sources[-1].places.text))])
+        found = {whole: matches_in(whole, wanted)}
     if not (count := sum(each.count for each in found.values())):
         return listing_of(page, f"No match for {quoted} in {len(sources[-1].places.text):,} characters.")
     outside = sum(each.count for source, each in found.items() if source.is_outside)

@@ -36,7 +36,8 @@ _MARKUP = re.compile(
     rf"\[(?=[^\[\]\n]{{0,300}}+\]\()|\]{_TARGET}"  # Each end of a link.
     r"|(?P<ticks>`++)(?P<code>[^`\n]{1,500}+)(?P=ticks)"  # Code, in which nothing is markup.
     r"|(?P<sign>[~^])(?P<script>[^\s~^]{1,40}+)(?P=sign)"  # Raised or lowered text.
-    r"|`+|\\(?=[!-/:-@\[-`{-~])|(?m:^[ >]{0,20}>)"  # A fence, an escape, a quotation.
+    r"|`+|\\(?=[!-/:-@\[-`{-~])"  # A fence, an escape.
+    r"|(?m:^[ >]{0,40}(?:[-*+]|#{1,6})(?= )|^[ >]{0,20}>)|(?<!\S)\|(?!\S)|<br>"  # The marks of blocks.
     r"|(?<![a-zA-Z\d*\\])\*{1,3}+(?=[^\s,)])|(?<![\w\\])_(?=[^\W_])"  # The start of emphasis.
     r"|(?<=[^\s(\\])\*{1,3}+(?![a-zA-Z\d*])|(?<=[^\W_])_(?!\w)"  # Its end.
 )
@@ -141,7 +142,8 @@ def hide_markup(prose: str) -> str:
     """The text with `HIDDEN` for each character of its inline markup, so that every offset stays the same."""
     pieces, at = list[str](), 0
     for mark in in_windows(_MARKUP, prose):
-        shown = (mark["code"] or mark["script"] or "").replace("\\_", f"{HIDDEN}_")  # Some readers escape even code.
+        shown = mark["code"] or mark["script"] or " " * (mark[0] == "<br>")
+        shown = shown.replace("\\_", f"{HIDDEN}_")  # Some readers escape even code.
         pieces += prose[at : mark.start()], shown.center(len(mark[0]), HIDDEN)
         at = mark.end()
     return "".join([*pieces, prose[at:]])

@@ -16,7 +16,7 @@ PIECE_CHARS = 120
 # No run of white space spans two pieces, and no letter is parted from its accent.
 _PIECE = re.compile(rf".{{1,{PIECE_CHARS}}}[\s{HIDDEN}{INVISIBLE}\u0300-\u036f\u1160-\u11ff\u3099\u309a]*", re.DOTALL)
 _ODD_SPACE = re.compile(r"\s{2,}|[^\S ]")
-_MAY_BE_MARKUP = re.compile(r"[`*_\[\]\\>/#^~]")
+_MAY_BE_MARKUP = re.compile(r"[`*_\[\]\\>/#^~|]")
 
 
 def matches_in(source: Source, wanted: str) -> "Matches":

@@ -72,7 +72,8 @@ def _opened(page: Page, target: Target, fragment: str) -> Shown:
     notes = left_out_notes(page)
     if source.is_outside:
         page = replace(page.whole(), frames=source.places.frames)
-        notes = [f"#{fragment} is outside the main content, so this is from the full page"]
+        is_outside = source.span_at(start)
+        notes = [f"#{fragment} is outside the main content, so this is from the full page"] if is_outside else []
 
     def select(max_chars: int) -> Excerpt:
         if not start or (len(page.text) <= max_chars and not (end or source.is_outside)):
