@@ -120,9 +120,10 @@ def test_signatures_that_follow_each_other_share_their_description(has_anchors):
     assert content(text, query="pour", structure=Structure(anchors=anchors)).partition("\n\n")[2] == entry
 
 
-def test_a_topics_heading_does_not_end_the_search():
-    text = f"{prose(60)}## Pricing\n\nA penny.\n\n## Help\n\n{prose(60)}Pricing changes in May."
-    assert all(each in content(text, query="pricing") for each in ("A penny", "in May"))
+@pytest.mark.parametrize(("heading", "word"), [("Pricing", "pricing"), ("Export to PDF", "PDF"), ("价格", "价格")])
+def test_a_topics_heading_does_not_end_the_search(heading, word):
+    text = f"{prose(60)}## {heading}\n\nA penny.\n\n## Help\n\n{prose(60)}The {word} changes in May."
+    assert all(each in content(text, query=word) for each in ("A penny", "in May"))
 
 
 @pytest.mark.parametrize(

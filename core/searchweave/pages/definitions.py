@@ -177,6 +177,13 @@ class _Mention(NamedTuple):
     def is_declared(self) -> bool:
         return self.stands_alone and bool(_KEYWORD.search(self.words_before))
 
+    def is_topic(self, is_ordinary_word: bool) -> bool:
+        """Whether a heading is like "Pricing" or "Export to PDF". Other passages may have as much to say on that."""
+        if self.is_signature or self.is_declared or self.words_before.strip("'\" ").endswith(":"):
+            return False
+        is_alone = self.stands_alone and not re.search(r"\w", self.words_before)
+        return not is_alone or not self.name.isascii() or (is_ordinary_word and self.name.istitle())
+
 
 def _judged(parts: list[str], mention: _Mention, start: int, is_heading: bool, source: Source) -> _Candidate | None:
     """How much this mention, in the line that begins at `start`, looks like the definition. None is not at all."""
@@ -201,10 +208,10 @@ def _judged(parts: list[str], mention: _Mention, start: int, is_heading: bool, s
         )
     if not is_plausible:
         return None
-    # A heading such as "Pricing" names a topic, on which other passages may have as much to say.
-    is_title = is_ordinary_word and mention.name.istitle() and not (mention.is_signature or mention.is_declared)
-    if is_heading or has_anchor:
-        standing = _Standing.MENTION if is_title or not parts[-1].isascii() else _Standing.PLACE
+    if is_heading:
+        standing = _Standing.MENTION if mention.is_topic(is_ordinary_word) else _Standing.PLACE
+    elif has_anchor:
+        standing = _Standing.PLACE
     else:
         standing = _Standing.SIGNATURE if _is_signature(page, page.block_at(start)) else _Standing.MENTION
     labels = re.findall(r"\w+", " ".join([source.title, *page.path_at(start)]))
