@@ -201,7 +201,7 @@ TRACKER = "<script async src=https://www.googletagmanager.com/gtag/js></script><
         (f"<div>...</div>{APP}", "..."),
         ("<h1>Parcels</h1><div id=root></div><script src=/parcel-tracking/main.js></script>", "# Parcels"),
         (
-            "<body><div id=root></div><iframe src=//c.example/w></iframe><script>navigator.sendBeacon('/')</script>",
+            "<body><iframe src=//c.example/w></iframe><script>navigator.sendBeacon('/')</script>",
             "[Embedded page](http://c.example/w)",
         ),
         (f"<div class=spinner>Loading the tables…</div>{APP}", "Loading the tables…"),

@@ -46,6 +46,7 @@ INLINE = [
     ("Call f(<i>*sacks</i>, **<i>flags</i>)", "Call f(*sacks, **flags)"),
     ("<span class=name>amount</span><span class=type>integer</span>", "amount integer"),
     ("<a href=#ann>Ann Rowe</a><time>May 7</time>", "Ann Rowe May 7"),
+    ("<span>Ann Ro</span><span>we</span><span>May 7</span>", "Ann Rowe May 7"),
     ("<p><span class=initial>Th</span><span class=rest>ames</span>", "Thames"),
     ("In 1911<a href=#n1>1</a>, see <a href=#s2>2</a>.", "In 1911^1^, see 2."),
     (

@@ -82,15 +82,19 @@ def _span(span: Element) -> None:
 
 
 def _part_from_next(label: Element) -> None:
-    """Outside running text, a style sheet keeps links, times, and spans of different classes apart."""
+    """Outside running text, a style sheet keeps labels apart. Spans that are alike may be the parts of one word."""
     after = label.getnext()
     if after is None or after.tag not in _LABELS:
         return
-    classes = {label.get("class"), after.get("class")}
-    if label.tag == after.tag == "span" and (None in classes or len(classes) == 1):
+    end, start = raw_text(label)[-2:], raw_text(after)[:2]
+    if (
+        not _TOUCHING_WORDS.fullmatch(f"{end}\n{start}")
+        or next(label.iterancestors("p", "pre", "code"), None) is not None
+    ):
         return
-    is_touching = _TOUCHING_WORDS.fullmatch(f"{raw_text(label)[-2:]}\n{raw_text(after)[:2]}")
-    if is_touching and next(label.iterancestors("p", "pre", "code"), None) is None:
+    classes = {label.get("class"), after.get("class")}
+    are_alike = label.tag == after.tag == "span" and (None in classes or len(classes) == 1)
+    if not are_alike or (end.islower() and start.istitle()):
         label.tail = " "
 
 

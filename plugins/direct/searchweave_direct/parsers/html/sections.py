@@ -15,7 +15,7 @@ _SENTENCE_END = re.compile(r"[.!?:](\s|$)|[。！？]")
 
 def align_sections(page: Element) -> None:
     """Expects numbered items to have their `data-number`."""
-    for heading in list(page.iter("h2", "h3", "h4", "h5", "h6")):
+    for heading in list(filter(text_of, page.iter("h2", "h3", "h4", "h5", "h6"))):
         _lead_its_box(heading)
         if _titles_an_inset(heading):
             # As a heading it would also name the text after its box.

@@ -59,14 +59,13 @@ def is_shell(scripts: Scripts, blocks: list[Box]) -> bool:
     """`blocks` are the page's content."""
     if not scripts.present or sum(block.own_size - block.own_link_size for block in blocks) >= SHORT_BYTES:
         return False
-    worded = [block for block in blocks if any(map(str.isalnum, block.text))]
+    # The labels of pictures and frames are not the page's words.
+    worded = [block for block in blocks if block.own_alt_size < block.own_size and any(map(str.isalnum, block.text))]
     # A site's own script can have a tracker's name, so an empty mount point outweighs the names.
     if not worded or scripts.have_mount_point:
         return True
     if not scripts.may_build:
         return False
-    # The labels of pictures and frames are not the page's words.
-    worded = [block for block in worded if block.own_alt_size < block.own_size]
     if scripts.asked_for or any(_PLACEHOLDER.search(block.text) for block in worded):
         return True
     if sum(block.own_size for block in worded) >= SHORT_BYTES:
