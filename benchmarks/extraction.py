@@ -80,11 +80,12 @@ def dropped_sentences(record, content):
     """
     page = lxml.html.document_fromstring(record["html"].encode(), lxml.html.HTMLParser(encoding="utf-8"))
     on_page = squeezed("".join(page.xpath("//body//text()[not(ancestor::script or ancestor::style)]")))
-    kept = runs(words_in_markdown(content))
+    kept = runs(kept_words := words_in_markdown(content))
+    kept_letters = "".join(kept_words)
     for sentence in dict.fromkeys(re.split(r"(?<=[.!?])\s+|\n", record["text"])):
         sentence = sentence.strip().removeprefix("- ")
         own = runs(words(sentence))
-        is_dropped = len(own.keys() & kept.keys()) < len(own) / 2
+        is_dropped = len(own.keys() & kept.keys()) < len(own) / 2 and "".join(words(sentence)) not in kept_letters
         if is_dropped and len(words(sentence)) >= SENTENCE_WORDS and squeezed(sentence) in on_page:
             yield sentence
 
