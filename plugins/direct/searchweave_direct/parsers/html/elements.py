@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable
 
 from searchweave_direct.parsers.html.formulas import tex_of_picture
-from searchweave_direct.parsers.html.links import MAX_LABEL_CHARS
 from searchweave_direct.parsers.html.tree import BLOCKS, CONTROL, LISTS, Element, raw_text, replace, text_of
 
 # A paragraph has no more elements than this, and a longer list of them is not worth searching.
 MAX_INLINE_PARTS = 50
+# A button that says more is text, or was left unclosed and holds the rest of the page.
+MAX_CONTROL_CHARS = 30
 # The class that marks text which stands for a picture.
 ALT = "alt-text"
 
@@ -179,13 +180,18 @@ def _button(button: Element) -> None:
     unfolds = "aria-controls" in button.attrib or "aria-expanded" in button.attrib or button.get("role") == "tab"
     is_title = next(button.iterancestors("h2", "h3", "h4", "h5", "dt", "summary", "th", "td"), None) is not None
     label = text_of(button)
-    # A button that was left unclosed holds the rest of the page.
-    if (before and after) or len(label) > MAX_LABEL_CHARS:
+    if before and after:
         return
     if not label or _CONTROL_LABEL.fullmatch(label):
         replace(button, "")
     elif not (before or after):
-        if unfolds or is_title or label.endswith(("?", "？")) or _is_amid_words(button):
+        if (
+            unfolds
+            or is_title
+            or len(label) > MAX_CONTROL_CHARS
+            or label.endswith(("?", "？"))
+            or _is_amid_words(button)
+        ):
             _set_apart(button)
         else:
             replace(button, label, CONTROL)
