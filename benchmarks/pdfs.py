@@ -225,7 +225,7 @@ def cpu_figures(bodies):
     seconds = Counter()
     for body in bodies:
         for name, timeout_s in (("plain", -1), ("laid out", math.inf)):
-            with mock.patch("searchweave_direct.parsers.pdf.document.LAYOUT_TIMEOUT_S", timeout_s):
+            with mock.patch("searchweave_direct.parsers.pdf.document.READING_TIME_S", timeout_s):
                 start = time.process_time()
                 read_pdf(body)
                 seconds[name] += time.process_time() - start

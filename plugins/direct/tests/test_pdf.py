@@ -104,7 +104,7 @@ async def test_a_check_box_shows_whether_it_is_ticked(read):
 
 
 def test_when_time_runs_short_the_rest_is_read_plainly_and_a_note_says_so(monkeypatch):
-    monkeypatch.setattr("searchweave_direct.parsers.pdf.document.LAYOUT_TIMEOUT_S", -1)
+    monkeypatch.setattr("searchweave_direct.parsers.pdf.document.READING_TIME_S", -1)
     document = read_pdf(drawn.pdf(text("High\nwater"), SCAN))
     assert document.content == "## Page 1\n\nHigh\nwater"
     assert (list(document.scanned_pages), document.notes[0][:33]) == ([2], "time ran short, so from page 1 on")

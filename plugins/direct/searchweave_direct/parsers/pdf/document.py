@@ -16,8 +16,10 @@ from searchweave_direct.parsers.pdf.page import Page, read_page
 from searchweave_direct.parsers.pdf.spelling import mend_hyphens
 
 MAX_PAGES = 2000
-# After this long the remaining pages are read plainly, so that all are read within the 20 s of an attempt.
-LAYOUT_TIMEOUT_S = 10
+# Layout is given up in time to read all pages by then, well within the 20 s of an attempt.
+READING_TIME_S = 11
+# How long a plain page takes beside one that is laid out.
+PLAIN_SHARE = 0.3
 # PDFium finds each destination by counting from the first.
 MAX_DESTINATIONS = 3000
 _MAX_LISTED = 10
@@ -82,10 +84,10 @@ def _whole(pdf: pdfium.PdfDocument) -> Document:
 
 def _pages(pdf: pdfium.PdfDocument, *, with_sizes: bool) -> tuple[dict[int, Page], list[str]]:
     """Each page by its number, and a note if time ran short."""
-    deadline = time.monotonic() + LAYOUT_TIMEOUT_S
+    started = time.monotonic()
     pages, notes = {}, list[str]()
     for number, page in enumerate(pdf, 1):
-        if not notes and time.monotonic() > deadline:
+        if not notes and _is_short_of_time(time.monotonic() - started, number, len(pdf)):
             notes.append(
                 f"time ran short, so from page {number:,} on tables and code are plain text, "
                 "and struck-out or hidden text is not marked"
@@ -93,6 +95,12 @@ def _pages(pdf: pdfium.PdfDocument, *, with_sizes: bool) -> tuple[dict[int, Page
         with closing(page):
             pages[number] = read_page(page, plainly=bool(notes), with_sizes=with_sizes)
     return pages, notes
+
+
+def _is_short_of_time(spent_s: float, number: int, pages: int) -> bool:
+    rest_s = spent_s / number * PLAIN_SHARE * (pages - number)
+    # A few slow pages at the start say little about the rest.
+    return spent_s > READING_TIME_S / 3 and spent_s + rest_s > READING_TIME_S
 
 
 def _section(number: int, text: str) -> str:
