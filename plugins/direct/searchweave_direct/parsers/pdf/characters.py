@@ -30,7 +30,9 @@ class Characters:
         self._handle = self.text_page.raw
         self._rectangle = pdfium.raw.FS_RECTF()
         self._pointer = ctypes.byref(self._rectangle)
-        self._loose_box = pdfium.raw.FPDFText_GetLooseCharBox
+        # It is called twice for each word, and without ctypes' check of its arguments it takes half as long.
+        checked = pdfium.raw.FPDFText_GetLooseCharBox
+        self._loose_box = type(checked)(ctypes.cast(checked, ctypes.c_void_p).value)
         self.text: str = self.text_page.get_text_range()
         count = self.text_page.count_chars()
         if len(self.text) != count:

@@ -70,15 +70,13 @@ def _may_be_unseen(text: Painted, fills: list[Painted], images: list[Painted]) -
         raw.FPDF_TEXTRENDERMODE_INVISIBLE,
         raw.FPDF_TEXTRENDERMODE_CLIP,
     )
-    if any(image.box.holds(box) and (is_invisible or image.order > text.order) for image in images):
+    if images and any(image.box.holds(box) and (is_invisible or image.order > text.order) for image in images):
         return False  # A scan's recognised text is invisible, or lies under the scan.
     if is_invisible or _is_in_layer(text) or _is_clipped_away(text):
         return True
     x, y = box.x, box.y
-    topmost = max(
-        (fill for fill in fills if fill.box.top < y < fill.box.bottom and fill.box.left < x < fill.box.right),
-        default=None,
-    )
+    under = [fill for fill in fills if fill.box.top < y < fill.box.bottom and fill.box.left < x < fill.box.right]
+    topmost = max(under) if under else None
     if topmost and topmost.order > text.order:
         return True
     (red, green, blue, opacity), ground = text.colour, topmost.colour if topmost else _WHITE
