@@ -236,3 +236,12 @@ def test_a_plain_search_loads_none_of_this(exa):
     program = "import sys; from searchweave.client import Client; Client().search('tides'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
     assert "searchweave.search.run" in loaded and "searchweave.reading" not in loaded and "protego" not in loaded
+
+
+async def test_a_sitemap_too_large_to_list_still_leads_to_its_last_page(site):
+    paths = [*(f"/blog/{number}" for number in range(20_000)), *(f"/docs/{number}" for number in range(10_500))]
+    rows = "".join(f"<url><loc>{site.url}{path}</loc></url>" for path in [*paths, "/docs/spindle"])
+    site.pages = {"/docs/": page("Mill"), "/sitemap.xml": f"<urlset>{rows}</urlset>", "/docs/spindle": UPKEEP}
+    data = await ask(site)
+    assert ANSWER in data["pages"][0]["content"]
+    assert "of 10001 known pages" in data["notes"][0] and "more pages than one call takes in" in data["notes"][1]

@@ -62,6 +62,8 @@ def of_sphinx(text: str, root: str, query: str, links: Collection[str]) -> Itera
             held[number].append(word)
     for number, title in enumerate(index["titles"]):
         yield Entry(urls[number], html.unescape(re.sub("<[^<>]*+>", "", title)), " ".join(held[number]))
+    if not query:
+        return
     for title, places in index.get("alltitles", {}).items():
         yield from (Entry(f"{urls[number]}#{anchor}", title) for number, anchor in places if anchor)
     for prefix, members in index.get("objects", {}).items():

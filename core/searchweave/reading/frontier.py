@@ -1,6 +1,7 @@
 """The pages of a site that are known, and which of them is likeliest to answer."""
 
 import re
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -16,8 +17,8 @@ from searchweave.reading.robots import Robots
 from searchweave.reading.scope import Address, Scope
 
 # These bound the time and the memory that a site of any size takes.
-MOST_KNOWN = 20_000
-MOST_ENTRIES_AT_ONCE = 50_000
+MOST_KNOWN = 10_000
+MOST_ENTRIES = 100_000
 MOST_HUBS = 3
 # A change log mentions everything, and explains little.
 HISTORY_WEIGHT = 0.5
@@ -69,9 +70,9 @@ class _Texts:
 
 
 class Frontier:
-    """Its methods take time in proportion to the site, so they belong in a thread."""
+    """Its methods take time in proportion to the site, so they belong in a thread. After `seconds` it adds nothing."""
 
-    def __init__(self, scope: Scope, robots: Robots, query: str) -> None:
+    def __init__(self, scope: Scope, robots: Robots, query: str, seconds: float) -> None:
         self.scope = scope
         self.query = query
         self.known: dict[str, Known] = {}
@@ -79,23 +80,23 @@ class Frontier:
         self.has_search_index = False
         self.name = name_in(query)
         self._robots = robots
-        self._hubs_left = MOST_HUBS
-        self._by_url: dict[str, Known | None] = {}
+        self._hubs_left, self._entries_left, self._until = MOST_HUBS, MOST_ENTRIES, time.monotonic() + seconds
+        self._by_url: dict[str, Known] = {}
         self._terms = Terms(query)
         self._entries, self._addresses = _Texts(self._terms), _Texts(self._terms)
 
     def add(self, entries: Iterable[Entry]) -> bool:
         """Whether any of them is in scope."""
-        is_any, entries = False, iter(entries)
-        for entry in islice(entries, MOST_ENTRIES_AT_ONCE):
+        is_any = False
+        for entry in entries:
             url, _, fragment = entry.url.partition("#")
-            if url not in self._by_url:
-                address = Address.of(url)
-                self._by_url[url] = self.page_at(address) if address and self.scope.admits(address) else None
-            if page := self._by_url[url]:
+            if self._entries_left <= 0 or time.monotonic() > self._until:
+                self.is_full = True
+                break
+            if page := self._by_url.get(url) or self._new_page(url, entry):
+                self._entries_left -= 1
                 self._note(page, entry, unquote(fragment))
                 is_any = True
-        self.is_full |= next(entries, None) is not None
         return is_any
 
     def add_links(self, page: FetchResponse, url: str) -> None:
@@ -107,23 +108,20 @@ class Frontier:
         else:
             self.add(of_page(page, url, self._terms.count))
 
-    def page_at(self, address: Address) -> Known | None:
-        if address.key not in self.known:
-            if len(self.known) >= MOST_KNOWN:
-                self.is_full = True
-                return None
+    def page_at(self, address: Address) -> Known:
+        if (key := address.key) not in self.known:
             below = unquote(address.url.removeprefix(self.scope.prefix.url))
             weight = HISTORY_WEIGHT if _HISTORY.search(below) and not _HISTORY.search(self.query) else 1
-            page = self.known[address.key] = Known(address, self._robots.allows(address), weight)
+            page = self.known[key] = Known(address, self._robots.allows(address), weight)
             if self.query:
                 self._addresses.add(page, below)
-        return self.known[address.key]
+        return self.known[key]
 
     def moved(self, page: Known, address: Address | None) -> Known:
         """The page that a request led to. If that is another page of the site, the two are now known as one."""
         if address and self.scope.admits(address):
             page.is_listed = address.key == page.address.key
-            page = self.page_at(address) or page
+            page = self.page_at(address)
             page.address = address
         page.is_taken = True
         return page
@@ -146,6 +144,19 @@ class Frontier:
             page.is_taken = True
             self._hubs_left -= page in hubs
         return best[:count]
+
+    def _new_page(self, url: str, entry: Entry) -> Known | None:
+        """Once many pages are known, only those that match the query are added, and then none."""
+        if "%" not in url and unquote(self.scope.prefix.path) not in url:
+            return None  # This is far quicker than parsing each address of a large sitemap.
+        if (known := len(self.known)) >= MOST_KNOWN:
+            below = unquote(url.removeprefix(self.scope.prefix.url))
+            if known >= 2 * MOST_KNOWN or not self._terms.count(f"{below} {entry.label} {entry.text}"):
+                self.is_full = True
+                return None
+        if (address := Address.of(url)) and self.scope.admits(address):
+            self._by_url[url] = self.page_at(address)
+        return self._by_url.get(url)
 
     def _note(self, page: Known, entry: Entry, fragment: str) -> None:
         if (identity := hash((fragment, entry.label, entry.text))) in page.seen or page.is_taken:

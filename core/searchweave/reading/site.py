@@ -11,7 +11,6 @@ from searchweave.calls.dispatcher import Dispatcher
 from searchweave.contract.text import counted, duration, one_line
 from searchweave.fetch.chain import PageOutcome
 from searchweave.fetch.run import Fetch, Fetcher, FetchOutcome
-from searchweave.net.urls import split_fragment
 from searchweave.pages.excerpts import excerpts
 from searchweave.pages.listings import link_line
 from searchweave.pages.page import Page
@@ -35,7 +34,7 @@ class SiteFetcher:
         (url,), reader = self._fetcher.distinct(fetch.urls), free_reader(self._registry, fetch.providers)
         visit = Visit(reader, self._dispatcher, self._throttle_of, caller, fetch.fresh)
         try:
-            walk = await Walk.from_page(split_fragment(url)[0], fetch.view.query, visit, caller.progress)
+            walk = await Walk.from_page(url.partition("#")[0], fetch.view.query, visit, caller.progress)
         except Unread as unread:
             failed = PageOutcome(self._privacy.masked(url), [Outcome(reader.name, failure=unread.failure)])
             return FetchOutcome([], [failed])

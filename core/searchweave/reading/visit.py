@@ -26,10 +26,11 @@ MOST_REDIRECTS = 5
 AT_ONCE = 4
 REQUEST_S = 5
 # No request begins after the first of these, and none goes on after the second.
-LAST_START_S, LAST_END_S = 10, 13
+LAST_START_S, LAST_END_S = 10, 12
 DEFAULT_PAUSE_S = 60
 REMEMBERED_HOSTS = 1024
 
+_OUT_OF_TIME = Failure("skipped", "the time for this call ran out", ran_out_of_time=True)
 _SCRIPT_TAG = re.compile(rb"<script\b[^<>]*+>")
 
 
@@ -86,6 +87,10 @@ class Visit:
     @property
     def can_go_on(self) -> bool:
         return self.requests_left > 0 and not self.ended
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - clock()
 
     async def keep_delay(self, origin: str, delay_s: float) -> None:
         await self._throttle_of(Host.of(origin)).keep_delay(delay_s, was_just_asked=self._has_sent)
@@ -165,9 +170,6 @@ class Visit:
     def _end(self, failure: Failure) -> Unread:
         self.ended = self.ended or failure.message
         return Unread(failure)
-
-
-_OUT_OF_TIME = Failure("skipped", "the time for this call ran out", ran_out_of_time=True)
 
 
 def _as_kept(reply: DownloadResponse) -> tuple[DownloadResponse, str]:

@@ -47,14 +47,12 @@ class Walk:
         links = list(reply.page.links or await asyncio.to_thread(markdown.links, reply.page.content, url))
         scope = await asyncio.to_thread(Scope.around, first, links, visit.reach)
         robots = await Robots.read(visit, first.origin)
-        walk = cls(visit, robots, frontier := Frontier(scope, robots, query))
-        frontier.page_at(first)
-        await asyncio.to_thread(walk._keep, frontier.known[first.key], url, reply)
+        walk = cls(visit, robots, frontier := Frontier(scope, robots, query, visit.seconds_left))
+        await asyncio.to_thread(walk._keep, frontier.page_at(first), url, reply)
 
         indexes = Indexes(visit, robots, frontier)
-        if has_index := await indexes.read_search_index(url, reply.body.decode(errors="replace"), links):
-            frontier.has_search_index = True
-        has_index = has_index or await indexes.read_lists()
+        frontier.has_search_index = await indexes.read_search_index(url, reply.body.decode(errors="replace"), links)
+        has_index = frontier.has_search_index or await indexes.read_lists()
         if query or not has_index:
             await walk._go_on(progress)
         if not (walk.pages or (has_index and not query)):
