@@ -16,6 +16,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from searchweave.store.store import Store
 from searchweave.store.tokens import Token, digest_of, new_secret
+from standins import Reply, StandIn
 from standins.processes import HttpServer, RedisServer
 from tests.harness import Tools, cli, variables, wait_until
 
@@ -136,6 +137,21 @@ async def test_an_mcp_client_calls_under_its_token(exa, mode):
             assert "the token ann is $0.01, of which $0.003 is left" in (await tools.status()).text
             pasted = await tools.search(f"why is {token} refused")
             assert (pasted.is_error, token in pasted.text, len(exa.requests)) == (True, False, 1)
+
+
+def test_only_a_token_with_the_right_reads_a_private_host_even_from_the_cache_or_a_cursor():
+    insider, outsider = made("insider", None, True), made("outsider")
+    with StandIn(lambda request: Reply("The payroll is run on Fridays. " * 50)) as intranet:
+        settings = {"private_hosts": f"127.0.0.1:{intranet.port}", "disable": "browser", "http_token": "the-owners"}
+        with servers(**settings) as (server,):
+            (page,) = post(server, insider, "/v1/fetch", url=intranet.url, max_chars=50).json()["pages"]
+            cursor = page["pagination"]["next_cursor"]
+            for fields in ({"url": intranet.url}, {"url": intranet.url, "site": True}, {"cursor": cursor}):
+                refused = post(server, outsider, "/v1/fetch", **fields)
+                assert (refused.status_code, "payroll" in refused.text) == (400, False)
+                assert "--private-hosts" in refused.text
+            assert post(server, "the-owners", "/v1/fetch", cursor=cursor).status_code == 200
+    assert len(intranet.requests) == 1
 
 
 def test_while_the_store_is_down_no_unknown_token_gets_in_and_no_budget_is_taken_for_spent(exa, monkeypatch):
