@@ -156,9 +156,7 @@ def test_a_cancelled_call_gets_no_reply_and_the_server_goes_on(exa):
         wait_until(lambda: exa.requests)
         server.send("notifications/cancelled", {"requestId": slow}, notification=True)
         assert '"quick"' in server.call("search", query="quick").text
-        assert re.search(
-            rb"providers=exa time=\d+ms cost=\$0.007 outcome=cancelled", server.process.communicate(timeout=30)[1]
-        )
+        assert re.search(rb"search time=\d+ms outcome=cancelled", server.process.communicate(timeout=30)[1])
 
 
 @pytest.mark.parametrize("encoding", ["gbk", "cp1252"])
@@ -174,12 +172,13 @@ def test_any_script_survives_a_legacy_console(exa, encoding):
 @pytest.mark.parametrize("debug", [False, True])
 def test_each_call_logs_one_line_with_no_key_and_no_query_unless_debugging(exa, debug):
     with piped(debug=debug) as server:
-        server.call("search", query=f"private matter {KEY}")
-        (line,) = server.process.communicate(timeout=30)[1].decode().splitlines()
+        server.call("search", query="private matter")
+        server.call("search", query=f"401 {KEY} postgres://ann:hunter2secret@db/prod")
+        line, refused = server.process.communicate(timeout=30)[1].decode().splitlines()
     assert "search providers=exa time=" in line
     assert "cost=$0.007 outcome=ok" in line
     assert ("private matter" in line) == debug
-    assert KEY not in line
+    assert ("outcome=refused" in refused, KEY in refused, "hunter2" in refused) == (True, False, False)
 
 
 def test_an_idle_server_prepares_for_a_search_and_a_search_loads_no_code_for_reading(exa, tmp_path):

@@ -125,12 +125,12 @@ async def test_with_a_budget_and_no_store_nothing_is_paid_for(exa, path):
 async def test_spend_that_could_not_be_written_is_written_with_the_next_charge(path):
     store = Store(str(path), lambda: NOON)
     ledger = Ledger(store, [Budget(1, "the budget")], lambda: NOON)
-    charge = await ledger.charge("exa", 0.9)
+    charge = await ledger.charge("exa", 0.9, None)
     with locked(path):
         ledger.correct(charge, 0.25)
         await ledger.flush()
     assert store.trouble
-    await ledger.charge("exa", 0.75)
+    await ledger.charge("exa", 0.75, None)
     assert await store.run(lambda backend: backend.usage()) == [Tally(DAY, "exa", spend=1_000_000)]
     await ledger.close()
     await store.close()

@@ -28,13 +28,17 @@ async def test_a_shell_goes_on_to_the_browser(site, browser, installed):
 
 
 @pytest.mark.parametrize("path", ["/plain", "/missing"])
-async def test_other_pages_start_no_browser(site, installed, monkeypatch, path):
-    searches = []
-    monkeypatch.setattr(executable, "find_browser", searches.append)
+async def test_other_pages_start_no_browser(site, installed, monkeypatch, tmp_path, path):
+    started = tmp_path / "started"
+    (fake := tmp_path / "chrome").write_text(f"#!/bin/sh\ntouch '{started}'\n")
+    fake.chmod(0o755)
+    monkeypatch.setenv("BROWSER_EXECUTABLE", str(fake))
     site.files["/plain"] = f"{ARTICLE}<script>track()</script>"
     async with serving() as tools:
         assert (await tools.fetch(site.url + path)).is_error == (path == "/missing")
-    assert not searches
+        assert not started.exists()
+        await tools.fetch(site.url + path, provider="browser")
+    assert started.exists()
 
 
 async def test_without_a_browser_it_says_what_to_install_and_is_not_called_ready(site, no_browser):
