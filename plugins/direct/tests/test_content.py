@@ -166,6 +166,12 @@ def test_a_heading_stays_above_code_whose_box_has_a_button():
     assert in_main(f"<div>{paragraphs(30)}</div><div>{entry * 20}</div>").content.count("Examples") == 20
 
 
+def test_a_summary_of_members_keeps_their_names():
+    row = "<div class=name><code><a href=#f>findFirst</a>()</code></div><div class=last><div>{}</div></div>"
+    rows = "".join(row.format(PROSE["en"].format(number)) for number in range(5))
+    assert in_main(f"<div>{paragraphs(60)}</div><div class=summary>{rows}</div>").content.count("findFirst") == 5
+
+
 def test_a_button_that_is_left_open_does_not_take_the_page():
     assert in_main(f"<button>Menu<div>{paragraphs(8)}</div>").content.count("keeper") == 8
 

@@ -63,6 +63,7 @@ def completed(
     keep(_attachments(layout, kept))
     # The like boxes of a news story are the slides of its galleries.
     keep(_entries(layout, kept & layout.replies if declared.news else kept, scores))
+    keep(_code_names(layout, kept))
     keep(_titles(layout, kept))
     return kept
 
@@ -194,6 +195,13 @@ def _authors(layout: Layout, entries: set[Box], kept: set[Box]) -> Iterator[Box]
         elif room > 0 and 0 < box.own_size < BYLINE_BYTES:
             byline.append(box)
             room -= box.own_size
+
+
+def _code_names(layout: Layout, kept: set[Box]) -> Iterator[Box]:
+    """A name in code just above what is kept, as in a summary of members. It is often all link, as a menu is."""
+    for block, below in pairwise(layout.blocks):
+        if below in kept and block not in kept and block.element.find("code") is not None:
+            yield block
 
 
 def _titles(layout: Layout, kept: set[Box]) -> set[Box]:
