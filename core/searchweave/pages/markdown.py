@@ -33,13 +33,14 @@ _DECLARED_ID = re.compile(
 _INLINE_STYLE = re.compile(r"`+([^`]*)`+|\\([!-/:-@\[-`{-~])|(\*{1,3})(?=\w)([^*]+)\3")
 _CODE_OR_LINK = re.compile(rf"(`[^`\n]{{1,500}}+`)|!?{_LABEL}{_TARGET}")
 _MARKUP = re.compile(
+    r"(?:(?=[\[\]`~^\\|<*_])|(?m:^))(?:"  # Looking at the first character first makes the search much quicker.
     rf"\[(?=[^\[\]\n]{{0,300}}+\]\()|\]{_TARGET}"  # Each end of a link.
     r"|(?P<ticks>`++)(?P<code>[^`\n]{1,500}+)(?P=ticks)"  # Code, in which nothing is markup.
     r"|(?P<sign>[~^])(?P<script>[^\s~^]{1,40}+)(?P=sign)"  # Raised or lowered text.
     r"|`+|\\(?=[!-/:-@\[-`{-~])"  # A fence, an escape.
     r"|(?m:^[ >]{0,40}(?:[-*+]|#{1,6})(?= )|^[ >]{0,20}>)|(?<!\S)\|(?!\S)|<br>"  # The marks of blocks.
     r"|(?<![a-zA-Z\d*\\])\*{1,3}+(?=[^\s,)])|(?<![\w\\])_(?=[^\W_])"  # The start of emphasis.
-    r"|(?<=[^\s(\\])\*{1,3}+(?![a-zA-Z\d*])|(?<=[^\W_])_(?!\w)"  # Its end.
+    r"|(?<=[^\s(\\])\*{1,3}+(?![a-zA-Z\d*])|(?<=[^\W_])_(?!\w))"  # Its end.
 )
 
 
