@@ -37,6 +37,10 @@ UNSHOWN = (
     "//script | //style | //button | //section/*[@class='rightside']"
     " | //a[@class='headerlink' or @class='mark' or @class='test-arrow' or contains(@class, 'srclink')]"
 )
+# In Javadoc and rustdoc, tabs or a link to the source follow these headings, so the heading alone is compared.
+HEADING_BEFORE_CONTROLS = (
+    "self::section[contains(@class, 'summary') or contains(@class, 'has-srclink')]/*[self::h2 or self::h3 or self::h4]"
+)
 # A line of an RFC's table of contents.
 LISTED_SECTION = re.compile(r"(?m)^ +(?:Appendix )?((?:\d+|[A-Z])(?:\.\d+)*)\.? +(\S.*?)(?: ?\.){3,} *\d+$")
 
@@ -59,6 +63,8 @@ def anchors_of(page):
 
 
 def text_from(element):
+    if heading := element.xpath(HEADING_BEFORE_CONTROLS):
+        return letters(heading[0].text_content())[:25]
     texts = element.xpath("(.//text() | following::text()[position() < 40])[position() < 80]")
     return letters(" ".join(texts))[:25]
 
@@ -125,7 +131,7 @@ async def outline_entries_open(client, url, rng):
     whole, opened = await content_of(client, url, max_chars=10**7), []
     for index in rng.sample(range(len(entries)), min(len(entries), 8)):
         title, fragment = entries[index]
-        (page,) = json.loads((await client.call("fetch", url=url + fragment, max_chars=300)).text)["pages"]
+        (page,) = json.loads((await client.call("fetch", url=url + fragment, max_chars=1000)).text)["pages"]
         # Titles repeat, so the section is also told by how many of that title come before it.
         earlier = re.findall(r"(?m)^#+ (.*)", re.sub(r"(?ms)^(`{3,}).*?^\1", "", whole[: page["pagination"]["offset"]]))
         is_right_one = [letters(each) for each in earlier].count(letters(title)) == [
