@@ -18,7 +18,7 @@ K1, B = 1.2, 0.75
 # Passages are cut to much the same length, so a short one is more often a scrap than to the point.
 B_OF_PASSAGES = 0.3
 # An answer often stands next to the words of its question, so a match gains this share of its better neighbour's score.
-NEIGHBOUR_WEIGHT = 0.15
+NEIGHBOUR_WEIGHT = 0.25
 # How many occurrences a word counts for when it is in a passage's headings, or in its page's title.
 IN_HEADING, IN_TITLE = 1, 0.5
 # Text outside a page's content counts for this much of its score.

@@ -52,12 +52,15 @@ class Terms:
         beginnings = (
             "|".join(sorted({stem[0] + re.sub("(?:ie|[eil])$", "", stem[1:]) for stem in self.stems})) or "(?!)"
         )
+        self._any_beginning = re.compile("|".join([beginnings, *self._pairs]))
         self._in_ascii = re.compile(rf"(?<![a-z0-9])(?:{beginnings})[a-z0-9]*")
         self._in_any = re.compile(rf"(?=(?:{beginnings}))(?<!{_LETTER}){_LETTER}+")
 
     def count(self, text: str) -> Counter[str]:
         """How often a text has each term."""
         text = normalised(text)
+        if not self._any_beginning.search(text.casefold()):  # As in most texts.
+            return Counter()
         text = f"{text} {_humps(text)}".casefold()
         words = (self._in_ascii if text.isascii() else self._in_any).findall(text)
         found = Counter(stem for stem in map(_stem, words) if stem in self.stems)
