@@ -47,6 +47,10 @@ INLINE = [
     ("<span class=name>amount</span><span class=type>integer</span>", "amount integer"),
     ("<a href=#ann>Ann Rowe</a><time>May 7</time>", "Ann Rowe May 7"),
     ("<span>Ann Ro</span><span>we</span><span>May 7</span>", "Ann Rowe May 7"),
+    ("<p>On <time><span>June 19, 2024</span><span>1 yr</span></time>", "On June 19, 2024 1 yr"),
+    ("<span>4 May 2024</span><span>12</span>", "4 May 2024 12"),
+    ("<span>20</span><span>24</span>", "2024"),
+    ("<p><span>Built in 19</span><span>11 of stone</span>", "Built in 1911 of stone"),
     ("<p><span class=initial>Th</span><span class=rest>ames</span>", "Thames"),
     ("In 1911<a href=#n1>1</a>, see <a href=#s2>2</a>.", "In 1911^1^, see 2."),
     (

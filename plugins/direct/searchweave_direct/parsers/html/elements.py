@@ -87,15 +87,18 @@ def _part_from_next(label: Element) -> None:
     after = label.getnext()
     if after is None or after.tag not in _LABELS:
         return
-    end, start = raw_text(label)[-2:], raw_text(after)[:2]
-    if (
-        not _TOUCHING_WORDS.fullmatch(f"{end}\n{start}")
-        or next(label.iterancestors("p", "pre", "code"), None) is not None
-    ):
+    first, second = raw_text(label), raw_text(after)
+    end, start = first[-2:], second[:2]
+    # With no word in either, they may be the digits of one number.
+    joins_numbers = end[-1:].isdigit() and start[:1].isdigit() and any(map(str.isalpha, first + second))
+    if not (joins_numbers or _TOUCHING_WORDS.fullmatch(f"{end}\n{start}")):
+        return
+    holder = next(label.iterancestors("p", "pre", "code", "time"), None)
+    if holder is not None and holder.tag != "time":
         return
     classes = {label.get("class"), after.get("class")}
     are_alike = label.tag == after.tag == "span" and (None in classes or len(classes) == 1)
-    if not are_alike or (end.islower() and start.istitle()):
+    if joins_numbers or not are_alike or (end.islower() and start.istitle()):
         label.tail = " "
 
 
