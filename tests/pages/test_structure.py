@@ -120,6 +120,25 @@ def test_signatures_that_follow_each_other_share_their_description(has_anchors):
     assert content(text, query="pour", structure=Structure(anchors=anchors)).partition("\n\n")[2] == entry
 
 
+def test_an_example_does_not_join_an_entry_to_the_next():
+    entry = "`pour` ( `bin` ) → `text`\n\nEmpties it.\n\n`pour('rye')` → `dust`\n\n`pour(-2)` → `none`\n\n"
+    text = f"{prose(99)}{entry}`sift` ( `bin` ) → `text`\n\n{prose(9)}"
+    assert content(text, query="pour").partition("\n\n")[2] == entry
+
+
+@pytest.mark.parametrize("option", ["-s", "--sacks"])
+def test_a_commands_option_ends_at_the_next(option):
+    entry = "`--sacks=count`\n\nGrinds so many.\n\n--sacks is not for rye.\n\n"
+    text = f"{prose(99)}`-s count`\n{entry}`-w`\n`--wet`\n\n{prose(9)}"
+    assert content(text, query=option).endswith(entry)
+
+
+def test_an_endpoints_path_gives_its_entry():
+    entries = [f"  /mills/{{id}}/stone{n}:\n    get:\n      summary: Stone {n}\n" for n in range(300)]
+    found = content("paths:\n" + "".join(entries), query="/mills/{id}/stone20", url="https://a.test/api.yaml")
+    assert found.partition("\n\n")[2] == entries[20]
+
+
 @pytest.mark.parametrize(("heading", "word"), [("Pricing", "pricing"), ("Export to PDF", "PDF"), ("价格", "价格")])
 def test_a_topics_heading_does_not_end_the_search(heading, word):
     text = f"{prose(60)}## {heading}\n\nA penny.\n\n## Help\n\n{prose(60)}The {word} changes in May."

@@ -24,7 +24,9 @@ _MARKUP = re.compile(r"\]\([^()\n]*\)|[`*\[\]\\]")
 _LEAD = re.compile(r"^[\s#>|:+•]*(?:- +)?(?:[A-Z\d]{1,3}(?:\.\d+)*\.\s+|\d+(?:\.\d+)+\s+)?")
 _QUALIFIER = re.compile(r"(?<![\w$])(?:[\w$]+(?:\.|::|#|->))*$")
 _OVERLOAD = re.compile(r"\(.*|-\d+$")  # How an anchor tells one of several with the same name.
-_SIGNATURE = re.compile(r"(?:\S+ ){0,3}?[\w.:]*\w ?\(.*\)(?: ?(?:->|→|:) .*[^.])?")
+# A call whose first argument is a literal is an example.
+_SIGNATURE = re.compile(r"(?:\S+ ){0,3}?[\w.:]*\w ?\((?! ?(?:['\"]|-?\d)).*\)(?: ?(?:->|→|:) .*[^.])?")
+_OPTION = re.compile(r"--?[A-Za-z?]\S*(?: \S+){0,3}(?<![\w)][.:])")
 _KEYWORD = re.compile(r"(?i)\b(def|class|fn|func|function|struct|interface|enum|type|trait|const|define|macro)\b")
 
 
@@ -70,6 +72,13 @@ def definitions_of(name: Name, sources: Sequence[Source]) -> list[Definition]:
     return definitions
 
 
+def endpoints_of(query: str, sources: Sequence[Source]) -> list[Definition]:
+    """An API description has paths for keys. In any other text, a path is only words."""
+    path = query.strip()
+    with_keys = [source for source in sources if source.places.syntax]
+    return definitions_of(Name(path, [path]), with_keys) if path.startswith("/") else []
+
+
 def _keys(name: Name, source: Source) -> Iterator[_Candidate]:
     """The keys of that name under keys of its other parts. The upper ones are likelier to be meant."""
     *above, last = (part.lower() for part in name.parts)
@@ -113,13 +122,13 @@ def _end(page: PageMap, start: int) -> int:
 
 
 def _is_signature(page: PageMap, block: markdown.Block) -> bool:
-    text = page.text[block.start : min(block.end, block.start + 4 * LINE_CHARS)].strip()
-    return (
-        page.is_markdown
-        and block.kind == "text"
-        and "\n" not in text
-        and bool(_SIGNATURE.fullmatch(markdown.plain(text)))
-    )
+    """Whether a paragraph is one signature, or the spellings of a command's option, and no more."""
+    if not (page.is_markdown and block.kind == "text"):
+        return False
+    first, *rest = page.text[block.start : min(block.end, block.start + 4 * LINE_CHARS)].strip().split("\n")
+    if not rest and _SIGNATURE.fullmatch(markdown.plain(first)):
+        return True
+    return all(_OPTION.fullmatch(markdown.plain(line)) for line in (first, *rest))
 
 
 def _indented_chars(text: str) -> int:
@@ -171,7 +180,8 @@ class _Mention(NamedTuple):
     @property
     def stands_alone(self) -> bool:
         """Whether the name is the subject of its line, and not a word in a sentence."""
-        return self.is_signature or not self.after or self.after[0] in ":=|{–—-"
+        is_option = bool(_OPTION.fullmatch(f"{self.name} {self.after}"))
+        return self.is_signature or is_option or not self.after or self.after[0] in ":=|{–—-"
 
     @property
     def is_declared(self) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from searchweave.pages.cutting import Span
-from searchweave.pages.definitions import Definition, definitions_of
+from searchweave.pages.definitions import Definition, definitions_of, endpoints_of
 from searchweave.pages.names import name_in
 from searchweave.pages.ranking import Passage, Ranking
 from searchweave.pages.selection import GAP, Selection, place_of
@@ -58,7 +58,7 @@ class Passages:
         self._sources, self._keeps_link_targets = sources, keeps_link_targets
         self._most_pages = most_pages or len(sources)
         name = name_in(query)
-        self._definitions = definitions_of(name, sources) if name else []
+        self._definitions = definitions_of(name, sources) if name else endpoints_of(query, sources)
         self.is_answered = bool(self._definitions) and self._definitions[0].is_entry
         self.defining_spans = {each.span for each in self._definitions}
         self._ranking = Ranking([] if self.is_answered else sources, query)
