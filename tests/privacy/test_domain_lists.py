@@ -57,6 +57,19 @@ async def test_a_search_passes_the_lists_on_without_intranet_names_and_checks_ev
     assert {each.removeprefix("*.") for each in exa.requests[-1].json["excludeDomains"]} == {"casino.test"}
 
 
+@pytest.mark.parametrize(("setting", "field"), [("allow", "includeDomains"), ("block", "excludeDomains")])
+async def test_a_top_level_domain_is_passed_on_but_not_an_intranets(exa, setting, field):
+    async with serving(private_hosts="wiki:8080", **{f"{setting}_domains": "gov,a.test,lan,localhost,wiki"}) as tools:
+        await tools.search()
+    assert {each.removeprefix("*.") for each in exa.requests[0].json[field]} == {"gov", "a.test"}
+
+
+@pytest.mark.parametrize("lists", [{"block_domains": "a.test/forum"}, {"allow_domains": "a.test/docs"}])
+async def test_a_refusal_does_not_call_a_site_barred_when_only_a_part_is(exa, lists):
+    async with serving(**lists) as tools:
+        assert "refused: this part of a.test is barred" in (await tools.fetch("https://a.test/forum/1")).text
+
+
 async def test_a_remote_readers_redirect_to_a_blocked_site_is_neither_shown_nor_kept(exa, deepseek):
     exa.always = Reply({"results": [{"url": "https://casino.test/", "text": "Place your bets. " * 50}]})
     async with serving(block_domains="casino.test") as tools:

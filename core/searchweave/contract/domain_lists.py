@@ -22,8 +22,11 @@ class DomainLists:
         return ALLOW_SETTING if self.allowed and not covers(self.allowed, place_of(url)) else None
 
     def refusal(self, url: str) -> str | None:
-        setting = self.barring_setting(url)
-        return setting and f"refused: {place_of(url).partition('/')[0]} is barred by {setting}"
+        if not (setting := self.barring_setting(url)):
+            return None
+        host = place_of(url).partition("/")[0]
+        what = host if self.by_host().barring_setting(url) == setting else f"this part of {host}"
+        return f"refused: {what} is barred by {setting}"
 
     def check(self, url: str) -> None:
         """For a local reader, before each request. After this error no other reader is asked."""
@@ -35,6 +38,6 @@ class DomainLists:
             raise ProviderError("unreadable", refusal, obstacle="barred")
 
     def by_host(self) -> "DomainLists":
-        """For a guard that sees no paths. It bars only the hosts on which every path is barred."""
+        """Bars only the hosts on which every path is barred, as a guard that sees no paths must."""
         blocked = [domain for domain in self.blocked if "/" not in domain]
         return DomainLists(blocked, [domain.partition("/")[0] for domain in self.allowed])

@@ -17,7 +17,7 @@ def with_standing_lists(filters: Filters, settings: Settings, privacy: Privacy) 
         return filters
 
     def public(domains: Iterable[str]) -> list[str]:
-        return [domain for domain in domains if not privacy.check_url_as_written(f"https://{domain}")]
+        return [domain for domain in domains if not privacy.check_url_as_written(_url_in(domain, settings))]
 
     included = filters.include_domains
     if included and allowed:
@@ -35,6 +35,13 @@ def with_standing_lists(filters: Filters, settings: Settings, privacy: Privacy) 
             "exclude_domains": list(dict.fromkeys([*filters.exclude_domains, *relevant]))[:MAX_DOMAINS],
         }
     )
+
+
+def _url_in(domain: str, settings: Settings) -> str:
+    """A name with no dot, such as `gov`, is a top-level domain, unless it is a listed host's."""
+    name = domain.partition("/")[0]
+    is_listed = any(entry.partition(":")[0] == name for entry in settings.private_hosts)
+    return f"https://{domain}" if is_listed or "." in name or ":" in name else f"https://example.{domain}"
 
 
 def _unless_empty(included: list[str], setting: str) -> list[str]:
