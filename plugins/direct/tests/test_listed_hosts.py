@@ -24,7 +24,7 @@ def intranet():
 def public(site, intranet, monkeypatch):
     """The public site's address."""
     monkeypatch.setattr(
-        socket, "getaddrinfo", lambda name, port, *rest: [(0, 0, 0, "", ("93.184.215.14", port))] * (name[0] != "1")
+        socket, "getaddrinfo", lambda name, port, *_, **__: [(0, 0, 0, "", ("93.184.215.14", port))] * (name[0] != "1")
     )
     with Proxy() as proxy:
         monkeypatch.setenv("SEARCHWEAVE_DISABLE", "browser")
