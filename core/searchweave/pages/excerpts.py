@@ -43,6 +43,11 @@ def excerpts(
     ]
 
 
+def prepare(page: Page) -> None:
+    """The part of `excerpts` that needs no other page, for a thread to do while the others are on their way."""
+    page.places.describe(len(page.text))
+
+
 def _excerpt(page: Page, choice: Choice | None) -> Excerpt:
     if not choice:
         return page.read_from(0, 0)

@@ -3,11 +3,13 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from searchweave.contract.errors import Obstacle
 from searchweave.contract.models import Structure
 from searchweave.pages.cutting import Frame, cut_in_frame, head_before, tail_after
+from searchweave.pages.places import PageMap
 from searchweave.store.backend import Text
 
 ID_BYTES = 11
@@ -62,6 +64,10 @@ class Page:
     @property
     def total_length(self) -> int:
         return self.saved.total_length if self.saved else len(self.text)
+
+    @cached_property
+    def places(self) -> PageMap:
+        return PageMap(self.text, self.structure, self.url)
 
     def whole(self) -> "Page":
         """All that the page shows. If its reader gave only one text, that is this one."""

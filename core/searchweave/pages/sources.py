@@ -40,12 +40,12 @@ class Source:
 
 
 def sources_of(page: Page, index: int = 0) -> list[Source]:
-    content = PageMap(page.text, page.structure, page.url)
+    content = page.places
     sources = [Source(index, page.title, content, [Span(0, len(page.text))])]
     if full := content.structure.full:
         whole, outside, at = page.whole(), [], 0
         for start, end in sorted(full.outside):  # A plugin's offsets are not trusted to be in order or in range.
             if (start := max(start, at)) < (end := min(end, len(full.text))):
                 outside.append(Span(start, at := end))
-        sources.append(Source(index, page.title, PageMap(whole.text, whole.structure, page.url), outside, content))
+        sources.append(Source(index, page.title, whole.places, outside, content))
     return sources

@@ -11,7 +11,7 @@ from searchweave.contract.text import one_line
 from searchweave.fetch.chain import Chain
 from searchweave.fetch.run import Fetcher
 from searchweave.net.urls import split_fragment
-from searchweave.pages.excerpts import excerpts
+from searchweave.pages.excerpts import excerpts, prepare
 from searchweave.pages.walls import DESCRIPTIONS
 from searchweave.privacy.check import Privacy
 from searchweave.providers.registry import Registry
@@ -54,8 +54,10 @@ class ResultReader:
             reason = str(error)
         if reason:
             result.notes.append(f"not read: {one_line(reason, REASON_CHARS)}")
-        else:
-            await caller.progress("a page was read")
+            return
+        await caller.progress("a page was read")
+        if result.page and not found.search.need_content:
+            await asyncio.to_thread(prepare, result.page)
 
     async def _give_page(self, result: Result, found: SearchOutcome, caller: Caller) -> str:
         """Returns why there is none."""
