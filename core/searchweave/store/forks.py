@@ -4,25 +4,23 @@ A child that inherits a connection believes that it holds the file's locks. Its 
 """
 
 import os
-from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
-from weakref import WeakMethod
+from typing import Protocol
+from weakref import WeakSet
 
-Closing = Callable[[], AbstractContextManager[None]]
 
-_closings: "set[WeakMethod[Closing]]" = set()
+class Database(Protocol):
+    def kept_closed(self) -> AbstractContextManager[None]: ...
+
+
+# Each is closed during every fork, for as long as it lives.
+databases = WeakSet[Database]()
 _during_fork = ExitStack()
 
 
-def keep_closed(closing: Closing) -> None:
-    """Each fork happens within `closing`, a bound method, for as long as its object lives."""
-    _closings.add(WeakMethod(closing, _closings.discard))
-
-
 def _close_all() -> None:
-    for reference in list(_closings):
-        if closing := reference():
-            _during_fork.enter_context(closing())
+    for database in list(databases):
+        _during_fork.enter_context(database.kept_closed())
 
 
 if hasattr(os, "register_at_fork"):

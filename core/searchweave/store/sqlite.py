@@ -43,7 +43,7 @@ class Sqlite:
         self._opened: tuple[int, int] | None = None
         self._in_use = threading.RLock()
         if path:
-            forks.keep_closed(self._closed)
+            forks.databases.add(self)
 
     def save(self, texts: Sequence[Text], limits: Limits, now: float) -> None:
         sizes = [text.size for text in texts]
@@ -190,7 +190,7 @@ class Sqlite:
             self._db = None
 
     @contextmanager
-    def _closed(self) -> Iterator[None]:
+    def kept_closed(self) -> Iterator[None]:
         """The next operation after this opens the file again."""
         with self._in_use:
             self.close()
