@@ -236,3 +236,10 @@ async def test_a_shell_keeps_its_text_and_asks_for_scripts(read, markup, content
 )
 async def test_a_short_real_page_is_no_shell(read, markup, scripts):
     assert (await read(f"<html>{markup}<div id=modal></div>{scripts}")).obstacle is None
+
+
+async def test_heavy_markup_marks_a_shell_unless_it_is_a_long_menu(read):
+    page = f"<main><h1>Appendix</h1><p>These sections hold reference material.</p></main>{APP * 3}"
+    menu = "".join(f"<li class=chapter-item><a href=/ch{number}.html>Chapter {number}</a>" for number in range(300))
+    assert (await read(f"<nav><ol>{menu}</ol></nav>{page}")).obstacle is None
+    assert (await read(f"<style>{'.a{color:red}' * 1500}</style>{page}")).obstacle == "needs_scripts"

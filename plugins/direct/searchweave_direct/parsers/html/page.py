@@ -60,7 +60,7 @@ def read_html(text: str, url: str, scorer: Scorer | None = None) -> Document:
     leads_elsewhere = page.refresh and page.refresh.partition("#")[0] != url.partition("#")[0]
     if leads_elsewhere and sum(block.own_size for block in kept) < SHORT_BYTES:
         return Document(content.text, page.declared.title, redirect=page.refresh)
-    needs_scripts = is_shell(page.scripts, kept)
+    needs_scripts = is_shell(page.scripts, kept, len(full.text))
     if not (full.text or needs_scripts or page.alternate):
         raise UnreadableError("it has no text")
     return Document(

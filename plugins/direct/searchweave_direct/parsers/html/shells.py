@@ -8,8 +8,9 @@ from searchweave_direct.parsers.html.tree import Element, raw_text
 
 # A page that has this much to say outside its links is never a shell.
 SHORT_BYTES = 300
-# With this much markup around so few words, the words are not the page.
+# With this much markup around so few words, the words are not the page, unless long menus account for it.
 HEAVY_CHARS = 15_000
+MARKUP_PER_SHOWN_CHAR = 5
 
 _SCRIPT_TYPES = ("", "module", "text/javascript", "application/javascript")
 # Scripts that only watch the reader or show advertisements.
@@ -36,7 +37,8 @@ class Scripts:
     present: bool
     # Some script is more than a tracker.
     may_build: bool
-    heavy: bool
+    # The length of the markup, if the page has several such scripts, and else 0.
+    scripted_chars: int
     asked_for: bool
     # The page has an empty place for them to fill.
     have_mount_point: bool
@@ -49,14 +51,14 @@ def scripts_of(page: Element, length: int) -> Scripts:
     return Scripts(
         present=bool(scripts),
         may_build=bool(builders),
-        heavy=length > HEAVY_CHARS and len(builders) > 2,
+        scripted_chars=length if len(builders) > 2 else 0,
         asked_for=any(_ASKS_FOR_SCRIPTS.search(notice) and "comment" not in notice for notice in notices),
         have_mount_point=any(map(_is_empty_mount, page.iter("div", "main", "app-root"))),
     )
 
 
-def is_shell(scripts: Scripts, blocks: list[Box]) -> bool:
-    """`blocks` are the page's content."""
+def is_shell(scripts: Scripts, blocks: list[Box], shown_chars: int) -> bool:
+    """`blocks` are the page's content, and `shown_chars` is the length of all that it shows."""
     if not scripts.present or sum(block.own_size - block.own_link_size for block in blocks) >= SHORT_BYTES:
         return False
     # The labels of pictures and frames are not the page's words.
@@ -71,7 +73,7 @@ def is_shell(scripts: Scripts, blocks: list[Box]) -> bool:
     if sum(block.own_size for block in worded) >= SHORT_BYTES:
         return False  # An index, whose content is its links.
     says_something = any(block.tag in ("pre", "tr", "li", "p") or _SENTENCE.search(block.text) for block in worded)
-    return scripts.heavy or not says_something
+    return not says_something or scripts.scripted_chars > max(HEAVY_CHARS, MARKUP_PER_SHOWN_CHAR * shown_chars)
 
 
 def _is_empty_mount(element: Element) -> bool:
