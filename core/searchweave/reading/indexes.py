@@ -16,7 +16,7 @@ from searchweave.reading.entries import Entry
 from searchweave.reading.frontier import Frontier
 from searchweave.reading.robots import Robots
 from searchweave.reading.scope import Address
-from searchweave.reading.visit import Unread, Visit
+from searchweave.reading.visit import Unread, Visit, text_of
 
 Parser = Callable[[str, str], Iterable[Entry]]  # From an index's text and address.
 
@@ -99,7 +99,5 @@ def _root(script: re.Pattern[str], scripts: str, url: str) -> str:
 
 def _parsed(url: str, reply: DownloadResponse, parse: Parser) -> Iterator[Entry]:
     """A generator, so that the work is done in the thread that takes the entries."""
-    if body := reply.body:
-        if body.startswith(b"\x1f\x8b"):
-            body = zlib.decompressobj(wbits=31).decompress(body, MOST_UNPACKED_BYTES)
-        yield from parse(body.decode("utf-8-sig", "replace"), url)
+    if text := text_of(reply, MOST_UNPACKED_BYTES):
+        yield from parse(text, url)

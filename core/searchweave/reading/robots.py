@@ -1,6 +1,7 @@
 """What a site's robots.txt allows, by RFC 9309."""
 
 import asyncio
+import zlib
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,7 +9,7 @@ from protego import Protego
 
 from searchweave.contract.text import duration
 from searchweave.reading.scope import Address
-from searchweave.reading.visit import Unread, Visit
+from searchweave.reading.visit import Unread, Visit, text_of
 
 AGENT = "searchweave"
 MOST_BYTES = 500 * 2**10
@@ -33,7 +34,10 @@ class Robots:
             return cls(Protego(), f"robots.txt could not be read ({unread.failure.message})")
         if reply.status >= 500:
             return cls(Protego(), f"robots.txt could not be read ({reply.error})")
-        rules = await asyncio.to_thread(Protego.parse, reply.body[:MOST_BYTES].decode("utf-8-sig", "replace"))
+        try:
+            rules = await asyncio.to_thread(lambda: Protego.parse(text_of(reply, MOST_BYTES)))
+        except zlib.error:
+            return cls(Protego(), "robots.txt could not be read (it is damaged)")
         delay_s = rules.crawl_delay(AGENT) or 0
         if delay_s > LONGEST_DELAY_S:
             return cls(rules, f"robots.txt asks for {duration(delay_s)} between requests")

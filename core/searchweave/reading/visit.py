@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import zlib
 from collections.abc import Callable
 from functools import lru_cache
 from hashlib import sha256
@@ -29,8 +30,10 @@ REQUEST_S = 5
 LAST_START_S, LAST_END_S = 10, 12
 DEFAULT_PAUSE_S = 60
 REMEMBERED_HOSTS = 1024
+PACKED_FROM_BYTES = 2**20
 
 _OUT_OF_TIME = Failure("skipped", "the time for this call ran out", ran_out_of_time=True)
+_GZIP = b"\x1f\x8b"
 _SCRIPT_TAG = re.compile(rb"<script\b[^<>]*+>")
 
 
@@ -173,11 +176,23 @@ class Visit:
 
 
 def _as_kept(reply: DownloadResponse) -> tuple[DownloadResponse, str]:
-    """Of a page's HTML, only the script tags are needed. They tell which search index the site has."""
+    """Of a page's HTML, only the script tags are needed. They tell which search index the site has.
+
+    A large index is packed, since every other call would wait while megabytes are written to the store.
+    """
     if reply.page:
         scripts = b"".join(_SCRIPT_TAG.findall(reply.body))
         reply = reply.model_copy(update={"page": cleaned(reply.page, [])[0], "body": scripts})
+    elif len(reply.body) > PACKED_FROM_BYTES and not reply.body.startswith(_GZIP):
+        reply = reply.model_copy(update={"body": zlib.compress(reply.body, level=1, wbits=31)})
     return reply, reply.model_dump_json()
+
+
+def text_of(reply: DownloadResponse, most_bytes: int) -> str:
+    """The start of a body, which we or the site may have packed. Raises `zlib.error` if that is damaged."""
+    is_packed = reply.body.startswith(_GZIP)
+    body = zlib.decompressobj(wbits=31).decompress(reply.body, most_bytes) if is_packed else reply.body[:most_bytes]
+    return body.decode("utf-8-sig", "replace")
 
 
 def _digest(subject: object) -> str:
