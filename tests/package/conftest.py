@@ -17,7 +17,7 @@ FOR_UV = {
     name: value
     for name, value in os.environ.items()
     if re.fullmatch(r"(?i)(UV|SSL|XDG|PYENV)_.*|.*_PROXY|PATH|HOME|USERPROFILE|.*APPDATA|SYSTEMROOT", name)
-} | {"UV_PYTHON": sys.executable, "SEARCHWEAVE_NO_PROXY": "127.0.0.1"}
+} | {"UV_PYTHON": sys.executable, "SEARCHWEAVE_NO_PROXY": "127.0.0.1", "RES_OPTIONS": ""}
 
 
 class Wheels:

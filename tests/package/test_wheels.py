@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -143,9 +144,12 @@ def test_the_browser_extra_brings_direct_and_loads(wheels):
     assert sorted(states(json.loads(output(python, "-m", "searchweave", "status", "--json")))) == ["browser", "direct"]
 
 
-@pytest.mark.parametrize("system", ["manylinux_2_28", "apple-darwin", "pc-windows-msvc"])
-@pytest.mark.parametrize("processor", ["x86_64", "aarch64"])
-def test_no_platform_needs_a_compiler(wheels, processor, system):
-    # Asked for wheels alone at once, uv would fall back to older releases that a user's install does not choose.
-    pins = wheels.resolve("searchweave[all,browser]", f"{processor}-{system}")
-    assert wheels.resolve(pins, f"{processor}-{system}", "--only-binary=:all:") == pins
+def test_no_platform_needs_a_compiler(wheels):
+    def check(platform):
+        # Asked for wheels alone at once, uv would fall back to older releases that a user's install does not choose.
+        pins = wheels.resolve("searchweave[all,browser]", platform)
+        assert wheels.resolve(pins, platform, "--only-binary=:all:") == pins, platform
+
+    systems = ("manylinux_2_28", "apple-darwin", "pc-windows-msvc")
+    with ThreadPoolExecutor(6) as pool:  # Each mostly waits for the index.
+        list(pool.map(check, (f"{processor}-{system}" for processor in ("x86_64", "aarch64") for system in systems)))
