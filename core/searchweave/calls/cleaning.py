@@ -18,6 +18,7 @@ _FLAG_TAGS = ("".join(chr(0xE0000 + ord(letter)) for letter in f"gb{land}\x7f") 
 _HONEST = re.compile("|".join(["[^\U000e0000-\U000e007f]", "\ufe0f?[\u200c-\u200f]{1,3}", *_FLAG_TAGS]))
 # A regular expression holds the interpreter's lock, so a long text is searched in steps.
 _STEP_CHARS = 2**18
+_ASCII = bytes(range(128))
 
 
 def cleaned(response: Response, keys: Sequence[str]) -> tuple[Response, str]:
@@ -50,6 +51,8 @@ def _looks_secret(key: str) -> bool:
 
 def _has_hidden_text(text: str) -> bool:
     runs = re.compile(f"{_INVISIBLE}{_INVISIBLE}*")  # With a plain set first, the search is several times quicker.
+    if len(text) < _STEP_CHARS and not runs.search(text.encode().translate(None, _ASCII).decode()):
+        return False  # Most answers have only a few characters outside ASCII, and this looks at no others.
     steps = (runs.findall(text, start, start + _STEP_CHARS + 8) for start in range(0, len(text), _STEP_CHARS))
     return any(not _HONEST.fullmatch(run) for found in steps for run in set(found))
 

@@ -57,6 +57,8 @@ class Privacy:
         """For a query. Error messages are full of local addresses, so only a page on a named host counts there."""
         if found := self._written_in(text):
             return found
+        if "://" not in unquote(text):
+            return None
         hosts = [each.host for each in _mentions(text) if each.has_scheme and each.has_path and _is_named(each.host)]
         return await self._resolves_privately(hosts) if all(host.is_public for host in hosts) else _INTRANET
 

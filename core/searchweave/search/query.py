@@ -115,5 +115,5 @@ def _with_free_text(call: Call[SearchResponse]) -> Call[SearchResponse]:
 
 
 async def refuse_private(argument: str, text: str, privacy: Privacy) -> None:
-    if private := await privacy.check_text(text):
+    if text and (private := await privacy.check_text(text)):
         raise UsageError(f"{argument}: not sent to a remote service: it holds {private}; leave that out")

@@ -7,7 +7,7 @@ process ends or forks, it leaves nothing to settle.
 import asyncio
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import count
 from typing import Literal
@@ -55,24 +55,10 @@ class Ledger:
             payer.name if payer else "",
             limits.get("caller"),
         )
-        if not amount:
-            return charge
-
-        def refund(charging: "asyncio.Task[Scope | None]") -> None:
-            if not (charging.cancelled() or charging.exception() or charging.result()):
-                self.correct(charge, 0)
-
-        charging = asyncio.create_task(self._charge_within_budgets(charge) if budgets else self._record(charge))
-        try:
-            overrun = await asyncio.shield(charging)
-        except asyncio.CancelledError:  # The request will not be sent, but the store may take the charge all the same.
-            charging.add_done_callback(refund)
-            raise
-        except StoreError as error:
-            origin = next(iter(budgets.values())).origin
-            raise OverBudget(f"paid calls are refused while {origin} is set and {error}", "unchecked") from None
-        if overrun:
-            raise OverBudget(budgets[overrun].refusal(price_usd or 0), "caller" if overrun == "caller" else "server")
+        if budgets:
+            await self._charge_within(budgets, charge, price_usd or 0)
+        elif amount:
+            await self._record(charge)
         return charge
 
     def correct(self, charge: Charge, cost_usd: float) -> None:
@@ -111,9 +97,30 @@ class Ledger:
     async def _record(self, charge: Charge) -> None:
         """With no budget, a store that is down stops no request. The charge is written once it is back."""
         self._add(charge.as_tally(charge.amount))
-        await self.flush()
+        try:
+            await self.flush()
+        except asyncio.CancelledError:  # The request will not be sent.
+            self.correct(charge, 0)
+            raise
 
-    async def _charge_within_budgets(self, charge: Charge) -> Scope | None:
+    async def _charge_within(self, budgets: Mapping[Scope, Budget], charge: Charge, price_usd: float) -> None:
+        def refund(charging: "asyncio.Task[Scope | None]") -> None:
+            if not (charging.cancelled() or charging.exception() or charging.result()):
+                self.correct(charge, 0)
+
+        charging = asyncio.create_task(self._charge_in_store(charge))
+        try:
+            overrun = await asyncio.shield(charging)
+        except asyncio.CancelledError:  # The request will not be sent, but the store may take the charge all the same.
+            charging.add_done_callback(refund)
+            raise
+        except StoreError as error:
+            origin = next(iter(budgets.values())).origin
+            raise OverBudget(f"paid calls are refused while {origin} is set and {error}", "unchecked") from None
+        if overrun:
+            raise OverBudget(budgets[overrun].refusal(price_usd), "caller" if overrun == "caller" else "server")
+
+    async def _charge_in_store(self, charge: Charge) -> Scope | None:
         if self._batch or any(tally.spend for tally in self._unwritten.values()):  # A correction changes the room.
             async with self._writer.lock:
                 await self._write_batches(insist=True)
