@@ -171,7 +171,7 @@ async def test_a_cancelled_call_stops_its_requests_and_frees_their_places(site):
     site.pages |= {f"/docs/{number}": Reply(delay=60) for number in range(4)}
     async with serving() as tools:
         call = asyncio.create_task(ask(url, tools))
-        while len(pages_asked(site)) < 5:
+        while len(pages_asked(site)) < 5 and not call.done():
             await asyncio.sleep(0.01)
         call.cancel()
         assert "read 3 of 3" in (await ask(with_chapters(site, 2, "/other/"), tools)).text
