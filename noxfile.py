@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nox
@@ -9,6 +10,7 @@ import nox
 nox.options.default_venv_backend = "none"
 
 PARALLEL = ("--numprocesses=logical", "--dist=worksteal")
+PACKAGE_CHECK = ("pytest", "-m", "package", "-p", "no:cacheprovider", "tests/package")
 BENCHMARK_NEEDS = {
     "browser": ["--with-editable=plugins/browser"],
     "cross_validate": ["--with=trafilatura", "--with=lightgbm"],
@@ -36,14 +38,20 @@ def types(session):
 
 @nox.session
 def tests(session):
-    """The tests, on every core. Arguments go to pytest."""
-    session.run("pytest", *PARALLEL, *session.posargs)
+    """The tests on every core, and the package check. With arguments for pytest, only the tests."""
+    if session.posargs:
+        session.run("pytest", *PARALLEL, *session.posargs)
+        return
+    with ThreadPoolExecutor(1) as pool:  # The package check mostly waits for the index, so it runs meanwhile.
+        checking = pool.submit(session.run, *PACKAGE_CHECK, silent=True)
+        session.run("pytest", *PARALLEL)
+        print(checking.result())
 
 
-@nox.session
+@nox.session(default=False)
 def package(session):
     """Build the wheels, and use them in clean environments."""
-    session.run("pytest", "-m", "package", "tests/package")
+    session.run(*PACKAGE_CHECK)
 
 
 @nox.session(default=False)
