@@ -62,7 +62,7 @@ def budget_warnings(
 
 def _is_forgotten(budget: Budget, settings: Settings) -> bool:
     """A budget of nothing needs no record of what was spent."""
-    return budget.usd > 0 and (settings.store or "").lower() == "memory"
+    return budget.usd > 0 and settings.is_store_in_memory
 
 
 def _forgetting(budget: Budget) -> str:

@@ -82,6 +82,10 @@ class Settings(BaseModel):
     contact: str | None = None
     debug: bool = False
 
+    @property
+    def is_store_in_memory(self) -> bool:
+        return (self.store or "").lower() == "memory"
+
     @field_validator("private_hosts")
     @classmethod
     def _are_hosts(cls, entries: list[str]) -> list[str]:

@@ -36,6 +36,11 @@ class PageOutcome:
     outcomes: list[Read]
     hint: str = ""
 
+    @classmethod
+    def rejected(cls, url: str, reason: str, obstacle: Obstacle | None = None) -> "PageOutcome":
+        """For a URL that no reader is asked for."""
+        return cls(url, [Outcome("", failure=Failure("rejected", reason, obstacle=obstacle))])
+
     @property
     def source(self) -> Read | None:
         return next((outcome for outcome in self.outcomes if outcome.response), None)
@@ -68,7 +73,7 @@ class Chain:
     async def read(self, url: str, fragments: Sequence[str] = (), needs_structure: bool = False) -> PageOutcome:
         """`needs_structure` asks for what only a local reader gives, such as the links or the whole page."""
         if refusal := self._reach.refusal(url):
-            return PageOutcome(url, [Outcome("", failure=Failure("rejected", refusal, obstacle="barred"))])
+            return PageOutcome.rejected(url, refusal, "barred")
         as_typed = "#".join([url, *fragments])
         is_private = bool(self._privacy.check_url_as_written(as_typed))
         needs_structure |= any(re.search(r"(?i)(^|&)page=", fragment) for fragment in fragments)
@@ -104,12 +109,10 @@ class Chain:
     async def draw(self, url: str, page: int) -> PageOutcome:
         """A picture of one page, from the first reader that draws it."""
         if refusal := self._reach.refusal(url):
-            return PageOutcome(url, [Outcome("", failure=Failure("rejected", refusal, obstacle="barred"))])
+            return PageOutcome.rejected(url, refusal, "barred")
         readers = [each for each in self.providers if each.plugin.declaration.draws]
         if not readers:
-            return PageOutcome(
-                url, [Outcome("", failure=Failure("rejected", who_draws(self._registry, self.providers)))]
-            )
+            return PageOutcome.rejected(url, who_draws(self._registry, self.providers))
         calls = [page_call(each, url, self._reach, self._fresh, page) for each in readers]
         outcomes = await one_by_one(self._dispatcher, calls, self._policy, _has_image, ask=partial(self._ask, url))
         textual = Failure("unreadable", "it returned no picture")

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
-from searchweave.calls.call import Outcome
 from searchweave.calls.caller import Caller, Progress
 from searchweave.calls.dispatcher import Dispatcher
-from searchweave.calls.failures import Failure
 from searchweave.calls.notes import provider_notes
 from searchweave.contract.errors import UsageError
 from searchweave.contract.models import Image
@@ -134,7 +132,7 @@ class Fetcher:
         return FetchOutcome(pages, reads, chain.providers, notes=undrawn_notes(undrawn), images=images)
 
     def _rejected(self, url: str, fault: str) -> PageOutcome:
-        return PageOutcome(self._privacy.masked(url), [Outcome("", failure=Failure("rejected", fault))])
+        return PageOutcome.rejected(self._privacy.masked(url), fault)
 
     def distinct(self, typed: Sequence[str]) -> dict[str, str]:
         """Each URL once, with what is wrong with it. A faulty one fails alone, unless there is no other."""

@@ -35,7 +35,7 @@ def add_token(
 ) -> None:
     """Make a token and print it, this once. From then on, a server on this store requires a token."""
     console: Console = context.obj
-    if (console.installation.settings.store or "").lower() == "memory":
+    if console.installation.settings.is_store_in_memory:
         raise ConfigError(f"{variable('store')} is memory, so no server would ever see the token")
     if math.isnan(daily_budget_usd or 0):
         raise UsageError("--daily-budget-usd: it should be a number")
